@@ -1,0 +1,17 @@
+"""Failures that the user can mend. The command line prints them without a traceback."""
+
+
+class ISTDError(Exception):
+    """Base of the errors below."""
+
+
+class InputError(ISTDError, ValueError):
+    """A file, array or setting cannot be used. The message names it and the cause."""
+
+
+class MissingInputError(ISTDError, FileNotFoundError):
+    """A file or folder is absent. The message says where it was looked for."""
+
+
+class DivergenceError(ISTDError, FloatingPointError):
+    """The training loss is no longer finite."""
