@@ -14,6 +14,9 @@ __all__ = ["Detector", "__version__"]
 
 def __getattr__(name: str) -> Any:
     if name == "Detector":
+        from mmseg_istd.stack import require_mmseg
+
+        require_mmseg()
         from mmseg_istd.apis.detector import Detector
 
         return Detector

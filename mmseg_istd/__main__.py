@@ -1,0 +1,5 @@
+import sys
+
+from mmseg_istd.cli import main
+
+sys.exit(main())

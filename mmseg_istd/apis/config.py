@@ -1,0 +1,43 @@
+"""Loading a config and building its runner, for training and testing alike."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.runner import Runner
+from mmseg.registry import RUNNERS
+
+import mmseg_istd.plugin  # noqa: F401
+from mmseg_istd.errors import MissingInputError
+from mmseg_istd.io.files import PathLike, configs_dir
+
+CONFIGS_VARIABLE = "MMSEG_ISTD_CONFIGS"
+
+
+def load_config(
+    path: PathLike,
+    options: dict[str, Any] | None = None,
+    *,
+    work_dir: PathLike | None = None,
+    launcher: str = "none",
+) -> Config:
+    """Read a config file and apply the command line's settings.
+
+    A path that does not exist is looked up among the shipped configs. A config anywhere can
+    inherit from those as ``_base_ = '{{$MMSEG_ISTD_CONFIGS:}}/wt_hmff/<name>.py'``.
+    """
+    os.environ.setdefault(CONFIGS_VARIABLE, configs_dir().as_posix())
+    candidates = Path(path), configs_dir() / path, configs_dir().parent / path
+    file = next((candidate for candidate in candidates if candidate.is_file()), None)
+    if file is None:
+        raise MissingInputError(f"there is no config {path}, here or in {configs_dir()}")
+    config = Config.fromfile(file)
+    config.merge_from_dict(options or {})
+    config.launcher = launcher
+    config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", file.stem))
+    return config
+
+
+def build_runner(config: Config) -> Runner:
+    return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)

@@ -1,0 +1,13 @@
+"""Pipeline steps. Importing them registers them with MMSeg."""
+
+from mmseg_istd.datasets.transforms.geometric import RandomFlipRotate, RandomTargetCrop
+from mmseg_istd.datasets.transforms.photometric import RandomIntensity
+from mmseg_istd.datasets.transforms.preparing import BinarizeMask, NormalizeFrame
+
+__all__ = [
+    "BinarizeMask",
+    "NormalizeFrame",
+    "RandomFlipRotate",
+    "RandomIntensity",
+    "RandomTargetCrop",
+]

@@ -1,0 +1,83 @@
+"""Crops, flips and rotations that keep targets of a few pixels."""
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmseg.registry import TRANSFORMS
+from numpy.typing import NDArray
+
+from mmseg_istd.components import Components
+from mmseg_istd.errors import InputError
+
+_IGNORE = 255
+
+
+@TRANSFORMS.register_module()
+class RandomTargetCrop(BaseTransform):
+    """Crop at native resolution, often around a target.
+
+    A frame smaller than the crop is mirrored at its edges, and the added pixels are ignored.
+
+    Args:
+        crop_size: Side, or ``(height, width)``, of the result.
+        target_prob: Share of crops placed to hold one target, chosen whatever its size. It lands
+            anywhere in the crop, so that a model cannot learn to look at the centre.
+    """
+
+    def __init__(self, crop_size: int | tuple[int, int], target_prob: float = 0.7) -> None:
+        self.crop_size = np.broadcast_to(crop_size, 2)
+        if self.crop_size.min() < 1 or not 0 <= target_prob <= 1:
+            raise InputError(
+                f"crop_size must be positive and target_prob in 0 to 1, got {crop_size} and "
+                f"{target_prob}"
+            )
+        self.target_prob = target_prob
+
+    def transform(self, results: dict) -> dict:
+        image, mask = results["img"], results.get("gt_seg_map")
+        box = None
+        if mask is not None and np.random.random() < self.target_prob:
+            box = _random_target_box(mask)
+        height, width = self.crop_size.tolist()
+        top = _random_start(image.shape[0], height, None if box is None else box[1::2])
+        left = _random_start(image.shape[1], width, None if box is None else box[0::2])
+        window = np.s_[top : top + height, left : left + width]
+        shortfall = 0, max(height - image.shape[0], 0), 0, max(width - image.shape[1], 0)
+        results["img"] = cv2.copyMakeBorder(image[window], *shortfall, cv2.BORDER_REFLECT_101)
+        if mask is not None:
+            results["gt_seg_map"] = cv2.copyMakeBorder(
+                mask[window], *shortfall, cv2.BORDER_CONSTANT, value=_IGNORE
+            )
+        results["img_shape"] = height, width
+        return results
+
+
+@TRANSFORMS.register_module()
+class RandomFlipRotate(BaseTransform):
+    """Apply one of the eight flips and quarter turns, none of which resamples a pixel.
+
+    A frame that is not square keeps its shape, so it gets one of the four flips.
+    """
+
+    def transform(self, results: dict) -> dict:
+        choice = np.random.randint(8)
+        for key in ("img", "gt_seg_map"):
+            if key in results:
+                array = results[key][:: -1 if choice & 1 else 1, :: -1 if choice & 2 else 1]
+                if choice & 4 and array.shape[0] == array.shape[1]:
+                    array = array.swapaxes(0, 1)
+                results[key] = np.ascontiguousarray(array)
+        return results
+
+
+def _random_target_box(mask: NDArray) -> list[int] | None:
+    targets = Components.of_mask(mask == 1)
+    return targets.boxes[np.random.randint(targets.count)].tolist() if targets.count else None
+
+
+def _random_start(length: int, crop: int, span: list[int] | None) -> int:
+    """Pick where a crop starts on one axis, so that it holds ``span`` or lies within it."""
+    first, last = (0, length - crop) if span is None else sorted((span[1] - crop, span[0]))
+    # Clipping after the draw shows a model the frame's true edges more often.
+    start = np.random.randint(min(first, last), last + 1)
+    return max(min(start, length - crop), 0)

@@ -1,0 +1,52 @@
+"""Intensity changes for normalised frames."""
+
+import math
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmseg.registry import TRANSFORMS
+
+from mmseg_istd.errors import InputError
+
+
+@TRANSFORMS.register_module()
+class RandomIntensity(BaseTransform):
+    """Vary contrast, level and sensor noise.
+
+    Put it after ``NormalizeFrame``, which would undo the first two. Sizes are in that transform's
+    unit, the standard deviation of the frame's background.
+
+    Args:
+        max_gain: The gain is log-uniform between this and its inverse.
+        max_offset: The offset is uniform within this of zero.
+        max_noise: The deviation of added Gaussian noise is uniform up to this.
+        noise_prob: Share of frames that get noise.
+    """
+
+    def __init__(
+        self,
+        max_gain: float = 1.5,
+        max_offset: float = 0.5,
+        max_noise: float = 0.1,
+        noise_prob: float = 0.3,
+    ) -> None:
+        if max_gain < 1:
+            raise InputError(f"max_gain must be 1 or more, got {max_gain}")
+        self.max_gain, self.max_offset = max_gain, max_offset
+        self.max_noise, self.noise_prob = max_noise, noise_prob
+
+    def transform(self, results: dict) -> dict:
+        image = results["img"]
+        if image.dtype != np.float32:
+            raise InputError(f"RandomIntensity got {image.dtype}; put NormalizeFrame before it")
+        gain = math.pow(self.max_gain, np.random.uniform(-1, 1))
+        image = image * gain + np.random.uniform(-self.max_offset, self.max_offset)
+        if np.random.random() < self.noise_prob:
+            # OpenCV draws several times faster than NumPy's global generator, which seeds it.
+            cv2.setRNGSeed(np.random.randint(2**31))
+            noise = np.empty(image.size, np.float32)
+            cv2.randn(noise, np.zeros(1), np.random.uniform(0, self.max_noise, 1))
+            image += noise.reshape(image.shape)
+        results["img"] = image
+        return results

@@ -1,0 +1,8 @@
+"""Hooks and other parts of a run. Importing them registers them with MMSeg."""
+
+from mmseg_istd.engine.checkpoint_hook import SafeCheckpointHook
+from mmseg_istd.engine.cpu_amp import CPUAmpOptimWrapper
+from mmseg_istd.engine.finite_loss_hook import FiniteLossHook
+from mmseg_istd.engine.output_hook import ISTDOutputHook
+
+__all__ = ["CPUAmpOptimWrapper", "FiniteLossHook", "ISTDOutputHook", "SafeCheckpointHook"]

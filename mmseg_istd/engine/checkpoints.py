@@ -1,0 +1,116 @@
+"""Reading checkpoints without running anything that they hold."""
+
+import os
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import torch
+from mmengine.runner import CheckpointLoader
+
+from mmseg_istd.errors import InputError, MissingInputError
+from mmseg_istd.io.files import PathLike
+from mmseg_istd.io.folders import summarize
+
+# Our part of a checkpoint is meta[META_KEY]; docs/training.md lists its fields.
+META_KEY = "mmseg_istd"
+CHECKPOINT_VERSION = 1
+LAST_POINTER = "last_checkpoint"
+
+
+def read_checkpoint(path: PathLike, map_location: Any = "cpu") -> dict[str, Any]:
+    """Load tensors and plain values. A file that holds any other object is refused."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise MissingInputError(f"there is no checkpoint at {path}")
+    try:
+        checkpoint = torch.load(path, map_location=map_location, weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError) as error:
+        raise InputError(
+            f"{path} is damaged, is no checkpoint, or holds pickled objects, which could run code "
+            "when loaded. If you trust it, save its 'state_dict' alone to a new file"
+        ) from error
+    if not isinstance(checkpoint, dict):
+        raise InputError(f"{path} holds a {type(checkpoint).__name__}, not a checkpoint")
+    version = own_meta(checkpoint).get("version", CHECKPOINT_VERSION)
+    if version != CHECKPOINT_VERSION:
+        raise InputError(
+            f"{path} has checkpoint version {version} and this release reads "
+            f"{CHECKPOINT_VERSION}; upgrade mmseg-istd"
+        )
+    return checkpoint
+
+
+def own_meta(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """Return what ``SafeCheckpointHook`` stored, which is nothing for a foreign checkpoint."""
+    return checkpoint.get("meta", {}).get(META_KEY, {})
+
+
+def load_weights(model: torch.nn.Module, checkpoint: dict[str, Any], path: PathLike) -> None:
+    """Load every weight of the model, or say which ones the checkpoint lacks or misfits."""
+    state = checkpoint.get("state_dict", checkpoint)
+    state = {name.removeprefix("module."): tensor for name, tensor in state.items()}
+    try:
+        missing, unused = model.load_state_dict(state, strict=False)
+    except RuntimeError as error:
+        first_misfit = " ".join(str(error).splitlines()[1].split())
+        raise InputError(f"{path} was trained with another model: {first_misfit}") from None
+    # An auxiliary head serves training only.
+    misfits = [name for name in missing + unused if not name.startswith("auxiliary_head")]
+    if misfits:
+        raise InputError(
+            f"{path} was trained with another model; only one of the two has {summarize(misfits)}"
+        )
+
+
+def last_checkpoint(work_dir: PathLike) -> Path | None:
+    """Return a run's latest whole checkpoint, even if its folder has moved."""
+    pointer = Path(work_dir, LAST_POINTER)
+    if not pointer.is_file():
+        return None
+    return pointer.with_name(Path(pointer.read_text(encoding="utf-8").strip()).name)
+
+
+def best_checkpoints(work_dir: PathLike) -> list[Path]:
+    """Return a run's best checkpoints, the latest last. Only a killed run has more than one."""
+    return sorted(Path(work_dir).glob("best_*_[0-9]*.pth"), key=step_of)
+
+
+def step_of(checkpoint: Path) -> int:
+    number = checkpoint.stem.rpartition("_")[2]
+    return int(number) if number.isdecimal() else -1
+
+
+def resolve_checkpoint(path: PathLike) -> Path:
+    """Return a checkpoint file as it is, and for a work directory its best, or else its last."""
+    path = Path(path).expanduser()
+    if not path.is_dir():
+        return path
+    if best := best_checkpoints(path):
+        return best[-1]
+    if last := last_checkpoint(path):
+        return last
+    raise MissingInputError(f"{path} holds no checkpoint")
+
+
+@contextmanager
+def weights_only_loading() -> Iterator[None]:
+    """Make ``load_from``, resuming and ``Pretrained`` refuse pickled objects, for a while.
+
+    Outside this context, other models in the process load as their MMEngine does.
+    """
+
+    def load_local(filename: str, map_location: Any) -> dict[str, Any]:
+        checkpoint = read_checkpoint(filename, map_location)
+        # On resuming, MMEngine would execute this text.
+        checkpoint.get("meta", {}).pop("config", None)
+        return checkpoint
+
+    with (
+        mock.patch.dict(CheckpointLoader._schemes, {"": load_local}),
+        mock.patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
+    ):
+        yield

@@ -1,0 +1,26 @@
+"""Stopping a run that has diverged."""
+
+import math
+from typing import Any
+
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from mmseg.registry import HOOKS
+
+from mmseg_istd.errors import DivergenceError
+
+
+@HOOKS.register_module()
+class FiniteLossHook(Hook):
+    """Stop at the first loss that is NaN or infinite, before anything more is saved."""
+
+    priority = "VERY_HIGH"
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: dict | None = None
+    ) -> None:
+        if outputs is not None and not math.isfinite(loss := outputs["loss"].item()):
+            raise DivergenceError(
+                f"the loss is {loss} at iteration {runner.iter + 1}. The checkpoints saved so far "
+                "are sound: lower the learning rate or clip gradients, then use --resume"
+            )

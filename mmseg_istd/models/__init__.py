@@ -1,0 +1,20 @@
+"""Model parts. Importing them registers them with MMSeg."""
+
+from mmseg_istd.models.backbones.wt_resnet import WTResNet
+from mmseg_istd.models.decode_heads.istd_head import ISTDHead
+from mmseg_istd.models.layers import HMFF, WTConv2d, normalize_frames
+from mmseg_istd.models.losses.binary import BCELoss, SoftIoULoss
+from mmseg_istd.models.necks.hmff_neck import HMFFNeck
+from mmseg_istd.models.tta import ISTDTTAModel
+
+__all__ = [
+    "HMFF",
+    "BCELoss",
+    "HMFFNeck",
+    "ISTDHead",
+    "ISTDTTAModel",
+    "SoftIoULoss",
+    "WTConv2d",
+    "WTResNet",
+    "normalize_frames",
+]

@@ -1,0 +1,63 @@
+"""Hierarchical multi-scale feature fusion, the skip connection of WT-HMFF."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmseg_istd.errors import InputError
+from mmseg_istd.models.layers.depthwise import DepthwiseConv2d
+
+
+class HMFF(nn.Module):
+    r"""Fuse an encoder map :math:`X_e` with a decoder map :math:`X_d` (the paper's Eq. 9 to 17).
+
+    .. math::
+        F &= \mathrm{Conv}_{1 \times 1}(\mathrm{DC}(\mathrm{DW}(X_e)))
+            + \mathrm{Conv}_{1 \times 1}([\mathrm{mean}_c X_d, \max_c X_d]) \\
+        W_1, W_2 &= \mathrm{softmax}(\mathrm{Conv}_{1 \times 1}(F)) \\
+        Y &= \mathrm{Conv}_{1 \times 1}(
+            \mathrm{silu}((1 + W_1) X_e) \odot \mathrm{silu}((1 + W_2) X_d) + X_e)
+
+    A softmax over two channels is the sigmoid of their difference, and everything between the
+    context maps and that difference is linear. So :math:`F` is never formed: its three 1×1
+    convolutions keep their own parameters but are applied as one vector.
+
+    Shape:
+        - encoder, decoder and output: ``(N, channels, H, W)``
+    """
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.local_conv = DepthwiseConv2d(channels, 3)
+        self.dilated_conv = DepthwiseConv2d(channels, 3, dilation=2)
+        self.local_projection = nn.Conv2d(channels, channels, 1)
+        self.global_projection = nn.Conv2d(2, channels, 1)
+        self.selection = nn.Conv2d(channels, 2, 1)
+        self.out_projection = nn.Conv2d(channels, channels, 1)
+
+    def forward(self, encoder: Tensor, decoder: Tensor) -> Tensor:
+        if encoder.shape != decoder.shape:
+            raise InputError(
+                f"HMFF fuses maps of one shape, got {tuple(encoder.shape)} and "
+                f"{tuple(decoder.shape)}; resize and project the decoder's first, as HMFFNeck does"
+            )
+        share = self._encoder_share(encoder, decoder)
+        gated_encoder = F.silu(encoder * (1 + share))
+        gated_decoder = F.silu(decoder * (2 - share))
+        return self.out_projection(torch.addcmul(encoder, gated_encoder, gated_decoder))
+
+    def _encoder_share(self, encoder: Tensor, decoder: Tensor) -> Tensor:
+        """Return :math:`W_1` as ``(N, 1, H, W)``."""
+        assert self.selection.bias is not None
+        assert self.local_projection.bias is not None and self.global_projection.bias is not None
+        contrast = (self.selection.weight[0] - self.selection.weight[1]).flatten()
+        local_weight = contrast @ self.local_projection.weight.flatten(1)
+        mean_weight, max_weight = contrast @ self.global_projection.weight.flatten(1)
+        bias = contrast @ (self.local_projection.bias + self.global_projection.bias)
+        bias = bias + self.selection.bias[0] - self.selection.bias[1]
+
+        local = self.dilated_conv(self.local_conv(encoder)).permute(0, 2, 3, 1)
+        semantic = decoder.permute(0, 2, 3, 1)
+        logit = local @ local_weight + bias
+        logit = logit + mean_weight * semantic.mean(-1) + max_weight * semantic.max(-1).values
+        return logit.sigmoid().unsqueeze(1)

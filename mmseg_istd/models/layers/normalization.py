@@ -1,0 +1,57 @@
+"""The one normalisation of infrared frames. Every weight file depends on it."""
+
+import torch
+from torch import Tensor
+
+_REJECTION_ROUNDS = 3
+_OUTLIER_DEVIATIONS = 8.0
+# Of the deviation before a round. Keeps a target on a noise-free background finite.
+_MIN_SHRINKAGE = 1 / 64
+_KNEE_DEVIATIONS = 3.0
+_LIMIT_DEVIATIONS = 100.0
+
+
+def normalize_frames(frames: Tensor) -> Tensor:
+    """Express each frame in deviations from its own background level.
+
+    Channels are averaged, so RGB and BGR agree. The level and deviation are the mean and standard
+    deviation of the pixels that survive a few rounds of outlier rejection: they follow any gain
+    and offset, and neither hot pixels nor the targets themselves move them. Values beyond a few
+    deviations grow as a square root and are capped, which bounds what one pixel can do to the
+    network. NaN and infinite pixels, and all of a constant frame, become 0.
+
+    Apply it to whole frames, before any crop, pad or tile. It uses only operations that ONNX has.
+
+    Shape:
+        - frames: ``(N, C, H, W)``, any real type
+        - output: ``(N, 1, H, W)``, float32
+    """
+    grey = frames.float()
+    if grey.shape[1] > 1:
+        grey = grey.mean(1, keepdim=True)
+    is_finite = grey.abs() < torch.inf
+    grey = torch.where(is_finite, grey, 0.0)
+
+    kept = is_finite.float()
+    residual, deviation = _center(grey, kept)
+    for _ in range(_REJECTION_ROUNDS):
+        kept = kept * (residual.abs() <= _OUTLIER_DEVIATIONS * deviation)
+        residual, narrower = _center(grey, kept)
+        deviation = torch.maximum(narrower, _MIN_SHRINKAGE * deviation)
+
+    score = torch.where(is_finite & (deviation > 0), residual / deviation, 0.0)
+    score = score.clamp(-_LIMIT_DEVIATIONS, _LIMIT_DEVIATIONS)
+    return score * (1 + (score / _KNEE_DEVIATIONS).square()).sqrt().rsqrt()
+
+
+def _center(grey: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
+    """Return ``grey`` less the mean of its kept pixels, and their standard deviation."""
+    weight = kept / kept.sum((2, 3), keepdim=True).clamp(min=1)
+
+    def mean(values: Tensor) -> Tensor:
+        return (values * weight).sum((2, 3), keepdim=True)
+
+    # The second pass removes the rounding error of the first, which grows with the offset.
+    residual = grey - mean(grey)
+    residual = residual - mean(residual)
+    return residual, mean((residual * kept).square()).sqrt()

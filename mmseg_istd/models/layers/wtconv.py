@@ -1,0 +1,161 @@
+"""Wavelet convolution (Finder et al., ECCV 2024)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.nn.modules.utils import _pair
+
+from mmseg_istd.errors import InputError
+from mmseg_istd.models.layers.depthwise import (
+    DepthwiseConv2d,
+    Pair,
+    depthwise_conv2d,
+    same_padding,
+    without_cpu_autocast,
+)
+from mmseg_istd.models.layers.wavelet import WaveletTransform
+
+_BANDS = 4
+
+
+class WTConv2d(nn.Module):
+    r"""A depthwise convolution whose receptive field doubles with each wavelet level.
+
+    With :math:`X_{LL}^{(0)} = X` and :math:`Z^{(L+1)} = 0`:
+
+    .. math::
+        X_{LL}^{(i)}, X_H^{(i)} &= \mathrm{WT}(X_{LL}^{(i-1)}) \\
+        Y_{LL}^{(i)}, Y_H^{(i)} &= s^{(i)} \odot \mathrm{Conv}(W^{(i)}, (X_{LL}^{(i)}, X_H^{(i)}))\\
+        Z^{(i)} &= \mathrm{IWT}(Y_{LL}^{(i)} + Z^{(i+1)}, Y_H^{(i)}) \\
+        \mathrm{out} &= s^{(0)} \odot \mathrm{Conv}(W^{(0)}, X) + Z^{(1)}
+
+    Args:
+        in_channels: Channels of the input.
+        out_channels: Channels of the output.
+        kernel_size: Size of the kernels on the input and on each band.
+        stride: Keep every ``stride``-th output pixel.
+        padding: As in ``nn.Conv2d``, whose output size this layer has.
+        dilation: Dilation of all learned kernels.
+        groups: Groups of a closing 1×1 convolution that mixes channels. It is left out when
+            ``groups == in_channels == out_channels``. ``None`` means just that where the counts
+            are equal, and 1 otherwise.
+        bias: Whether to learn a bias.
+        wt_levels: Number of wavelet levels.
+        wt_type: Name of any discrete PyWavelets wavelet.
+
+    Shape:
+        - input: ``(N, in_channels, H, W)``, from 1×1 up; the output keeps its memory format
+        - output: ``(N, out_channels, H, W)`` with the default stride and padding
+    """
+
+    # MMCV's ConvModule copies these from its convolution.
+    transposed = False
+    output_padding = (0, 0)
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: int | Pair = 5,
+        stride: int | Pair = 1,
+        padding: int | Pair | str = "same",
+        dilation: int | Pair = 1,
+        groups: int | None = None,
+        bias: bool = True,
+        *,
+        wt_levels: int = 2,
+        wt_type: str = "db4",
+    ) -> None:
+        super().__init__()
+        if wt_levels < 0:
+            raise InputError(f"wt_levels must be 0 or more, got {wt_levels}")
+        if isinstance(padding, str) and padding not in ("same", "valid"):
+            raise InputError(f"padding must be 'same', 'valid' or a size, got {padding!r}")
+        if groups is None:
+            groups = in_channels if in_channels == out_channels else 1
+        self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
+        self.kernel_size, self.stride = _pair(kernel_size), _pair(stride)
+        self.padding, self.dilation = padding, _pair(dilation)
+        self._margins = self._margins_beyond_same_size()
+        is_depthwise = groups == in_channels == out_channels
+
+        # The next four names and their shapes are those of the authors' layer.
+        self.base_conv = DepthwiseConv2d(
+            in_channels, kernel_size, dilation=dilation, bias=bias and is_depthwise
+        )
+        self.base_scale = _Scale(in_channels, 1.0)
+        self.wavelet_convs = nn.ModuleList(
+            DepthwiseConv2d(_BANDS * in_channels, kernel_size, dilation=dilation, bias=False)
+            for _ in range(wt_levels)
+        )
+        self.wavelet_scale = nn.ModuleList(
+            _Scale(_BANDS * in_channels, 0.1) for _ in range(wt_levels)
+        )
+        self.transform = WaveletTransform(in_channels, wt_type)
+        self.pointwise = (
+            nn.Identity()
+            if is_depthwise
+            else nn.Conv2d(in_channels, out_channels, 1, groups=groups, bias=bias)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        is_channels_last = x.is_contiguous(memory_format=torch.channels_last)
+        x = x.contiguous(memory_format=torch.channels_last)
+        if max(self._margins) > 0:
+            x = F.pad(x, [max(margin, 0) for margin in self._margins])
+        with without_cpu_autocast(x) as x:
+            weight, bias = self.base_scale.fold_into(self.base_conv)
+            out = depthwise_conv2d(x, weight, bias, self.dilation)
+            if self.wavelet_convs:
+                out = self._filter_bands(x, level=0).add_(out)
+        if min(self._margins) < 0:
+            out = F.pad(out, [min(margin, 0) for margin in self._margins])
+        if self.stride != (1, 1):
+            out = out[:, :, :: self.stride[0], :: self.stride[1]]
+        layout = torch.channels_last if is_channels_last else torch.contiguous_format
+        return self.pointwise(out).contiguous(memory_format=layout)
+
+    def init_weights(self) -> None:
+        """Do nothing: MMCV's ConvModule leaves a layer with this method as it was built."""
+
+    def _filter_bands(self, x: Tensor, level: int) -> Tensor:
+        """Return :math:`Z` of this level, which includes the levels below."""
+        bands = self.transform(x)
+        weight, _ = self.wavelet_scale[level].fold_into(self.wavelet_convs[level])
+        kernels = weight.unflatten(0, (-1, _BANDS)).unbind(1)
+        filtered = [
+            depthwise_conv2d(band, kernel, None, self.dilation)
+            for band, kernel in zip(bands, kernels, strict=True)
+        ]
+        if level + 1 < len(self.wavelet_convs):
+            filtered[0] = filtered[0] + self._filter_bands(bands[0], level + 1)
+        return self.transform.inverse(filtered, x.shape[2:])
+
+    def _margins_beyond_same_size(self) -> tuple[int, int, int, int]:
+        """Return what ``padding`` adds on the left, right, top and bottom; negative crops."""
+        if self.padding == "same":
+            return 0, 0, 0, 0
+        rows, columns = _pair(0 if self.padding == "valid" else self.padding)
+        (top, bottom), (left, right) = same_padding(self.kernel_size, self.dilation)
+        return columns - left, columns - right, rows - top, rows - bottom
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:
+        # The authors' layer stores its fixed filters; ours are rebuilt from `wt_type`.
+        for name in ("wt_filter", "iwt_filter", "stride_filter"):
+            state.pop(prefix + name, None)
+        super()._load_from_state_dict(state, prefix, *args)
+
+
+class _Scale(nn.Module):
+    """A learned gain per channel, applied to the kernel so that it costs no pass over the map."""
+
+    def __init__(self, channels: int, initial: float) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.full((1, channels, 1, 1), initial))
+
+    def fold_into(self, conv: nn.Conv2d) -> tuple[Tensor, Tensor | None]:
+        gain = self.weight.flatten()
+        bias = None if conv.bias is None else conv.bias * gain
+        return conv.weight * gain[:, None, None, None], bias

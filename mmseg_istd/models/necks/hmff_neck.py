@@ -1,0 +1,110 @@
+"""The U-Net decoder of WT-HMFF."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmcv.cnn import ConvModule
+from mmengine.model import BaseModule
+from mmseg.registry import MODELS
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmseg_istd.errors import InputError
+from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
+from mmseg_istd.models.layers import HMFF, BasicBlock
+
+
+@MODELS.register_module()
+class HMFFNeck(BaseModule):
+    """Decode a feature pyramid from coarse to fine, with :class:`HMFF` on each skip.
+
+    Args:
+        in_channels: Widths of the backbone's outputs, finest first.
+        with_hmff: Whether HMFF or a plain sum fuses a skip; for all skips or for each.
+        num_blocks: Basic blocks after the fusion; for all skips or for each.
+        conv_cfg: Type of the 3×3 convolutions.
+        norm_cfg: Type of the norm layers.
+        act_cfg: Type of the activations.
+        init_cfg: MMEngine's initialisation.
+
+    Shape:
+        - input: one ``(N, in_channels[i], H_i, W_i)`` for each level
+        - output: the same shapes, channels-last; the coarsest map passes through
+    """
+
+    def __init__(
+        self,
+        in_channels: Sequence[int],
+        *,
+        with_hmff: bool | Sequence[bool] = True,
+        num_blocks: int | Sequence[int] = 1,
+        conv_cfg: dict | None = None,
+        norm_cfg: dict | None = BATCH_NORM,
+        act_cfg: dict = RELU,
+        init_cfg: dict | list[dict] | None = None,
+    ) -> None:
+        super().__init__(init_cfg)
+        self.in_channels = list(in_channels)
+        skips = len(in_channels) - 1
+        if skips < 1:
+            raise InputError(f"HMFFNeck needs two levels or more, got in_channels={in_channels}")
+        self.levels = nn.ModuleList(
+            _DecoderLevel(*settings, conv_cfg, norm_cfg=norm_cfg, act_cfg=act_cfg)
+            for settings in zip(
+                in_channels[:-1],
+                in_channels[1:],
+                per_level(with_hmff, skips, "with_hmff"),
+                per_level(num_blocks, skips, "num_blocks"),
+                strict=True,
+            )
+        )
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        widths = [x.shape[1] for x in inputs]
+        if widths != self.in_channels:
+            raise InputError(
+                f"HMFFNeck has in_channels={self.in_channels} but the backbone gives {widths}"
+            )
+        outputs = [x.contiguous(memory_format=torch.channels_last) for x in inputs]
+        for index in reversed(range(len(self.levels))):
+            outputs[index] = self.levels[index](outputs[index], outputs[index + 1])
+        return tuple(outputs)
+
+
+class _DecoderLevel(nn.Module):
+    def __init__(
+        self,
+        channels: int,
+        coarse_channels: int,
+        with_hmff: bool,
+        num_blocks: int,
+        conv_cfg: dict | None,
+        **bricks: Any,
+    ) -> None:
+        super().__init__()
+        # Narrowing before upsampling does the same job on a quarter of the pixels.
+        self.narrow = ConvModule(coarse_channels, channels, 1, **bricks)
+        self.fusion = HMFF(channels) if with_hmff else None
+        self.blocks = nn.Sequential(
+            *(
+                BasicBlock(channels, channels, conv_cfg=conv_cfg, **bricks)
+                for _ in range(num_blocks)
+            )
+        )
+
+    def forward(self, skip: Tensor, coarse: Tensor) -> Tensor:
+        decoded = _upsample(self.narrow(coarse), skip.shape[2:])
+        return self.blocks(skip + decoded if self.fusion is None else self.fusion(skip, decoded))
+
+
+def _upsample(x: Tensor, size: torch.Size) -> Tensor:
+    height, width = size
+    if x.shape[2:] != ((height + 1) // 2, (width + 1) // 2):
+        return F.interpolate(x, size, mode="bilinear")
+    # Stretching to an odd size would shift features by up to a pixel, and differently in a crop.
+    doubled = F.interpolate(x, scale_factor=2, mode="bilinear")
+    if torch.compiler.is_exporting() or doubled.shape[2:] != size:
+        return doubled[:, :, :height, :width]
+    return doubled

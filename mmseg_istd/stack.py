@@ -1,0 +1,34 @@
+"""The check that an MMSeg stack is installed and can be imported."""
+
+import contextlib
+import io
+import warnings
+from importlib.util import find_spec
+
+from mmseg_istd.errors import ISTDError
+
+
+class StackError(ISTDError, ImportError):
+    """MMSeg or one of its system libraries is absent. The message gives the mending command."""
+
+
+def require_mmseg() -> None:
+    """Import MMSeg, without its notices about optional parts that we do not use."""
+    if not all(find_spec(name) for name in ("mmengine", "mmcv", "mmseg")):
+        raise StackError(
+            "MMSegmentation is not installed. Run: "
+            "pip install onedl-mmsegmentation onedl-mmcv onedl-mmengine"
+        )
+    try:
+        import cv2  # noqa: F401
+    except ImportError as error:
+        raise StackError(
+            f"OpenCV cannot load ({error}). On a server without libGL, run: "
+            "pip install --force-reinstall --no-deps opencv-python-headless"
+        ) from None
+    with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
+        warnings.filterwarnings("ignore", module="mmcv|mmseg")
+        import mmseg.datasets
+        import mmseg.engine
+        import mmseg.evaluation
+        import mmseg.models  # noqa: F401
