@@ -25,6 +25,7 @@ from mmseg_istd.errors import InputError
 from mmseg_istd.evaluation.istd_metric import target_probability
 from mmseg_istd.io.files import PathLike
 from mmseg_istd.io.images import read_image
+from mmseg_istd.models import optimize_for_inference
 
 _LOADERS = ("LoadImageFromFile", "LoadAnnotations")
 
@@ -91,7 +92,7 @@ class Detector:
             network = MODELS.build(_checked(meta["model"], path))
         load_weights(network, checkpoint, path)
         device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        self.model = revert_sync_batchnorm(network).to(device).eval()
+        self.model = optimize_for_inference(revert_sync_batchnorm(network).to(device))
 
     def __call__(self, frame: NDArray | PathLike) -> Detection:
         """Detect in an image file, or in an ``(H, W)`` or ``(H, W, C)`` array."""

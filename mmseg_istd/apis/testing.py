@@ -120,18 +120,20 @@ def _bare_model(runner: Runner) -> Any:
 
 
 def _refuse_overlap(scored: list[dict], seen: list[dict], split: str) -> None:
-    for earlier in seen:
-        if split == "val" and earlier["role"] == "validation":
-            continue
-        fingerprints = set(earlier.get("samples", {}).values())
-        for part in scored:
-            samples = part.get("samples", {})
-            if shared := [name for name, mark in samples.items() if mark in fingerprints]:
-                raise InputError(
-                    f"{len(shared)} of the {len(samples)} {split} frames were in this checkpoint's "
-                    f"{earlier['role']} data ({earlier['dataset']}, {earlier['source']}), so its "
-                    f"scores on them would be inflated: {summarize(shared)}"
-                )
+    origins = {
+        fingerprint: f"{part['role']} data ({part['dataset']}, {part['source']})"
+        for part in seen
+        if (split, part["role"]) != ("val", "validation")
+        for fingerprint in part.get("samples", {}).values()
+    }
+    samples = [sample for part in scored for sample in part.get("samples", {}).items()]
+    if shared := [(name, origins[mark]) for name, mark in samples if mark in origins]:
+        sources = " or ".join(sorted({origin for _, origin in shared}))
+        raise InputError(
+            f"{len(shared)} of the {len(samples)} {split} frames were in this checkpoint's "
+            f"{sources}, so its scores on them would be inflated: "
+            f"{summarize([name for name, _ in shared])}"
+        )
 
 
 def _count_samples(part: dict[str, Any]) -> dict[str, Any]:

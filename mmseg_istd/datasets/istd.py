@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from mmcv.transforms import LoadImageFromFile
 from mmengine.dataset import Compose
 from mmengine.logging import print_log
@@ -26,6 +27,7 @@ _DOWNLOADS = {
     "IRSTD-1k": "https://github.com/RuiZhang97/ISNet",
     "NUDT-SIRST": "https://github.com/YeRen123455/Infrared-Small-Target-Detection",
 }
+_FALSE_ALARM_SLOTS = 4
 _REPEATABLE = (LoadImageFromFile, LoadAnnotations, BinarizeMask, NormalizeFrame)
 
 
@@ -51,6 +53,10 @@ class ISTDDataset(BaseSegDataset):
         cache_mb: Memory for decoded, normalised frames, in each loader process. Test sets are read
             once, so their configs set it to 0.
         **kwargs: Other arguments of MMSeg's ``BaseSegDataset``.
+
+    Attributes:
+        false_alarms: ``(frames, slots, 2)`` rows and columns, -1 where unused, which
+            ``FalseAlarmMiningHook`` fills for ``RandomTargetCrop``.
     """
 
     METAINFO: ClassVar[dict] = dict(
@@ -88,6 +94,12 @@ class ISTDDataset(BaseSegDataset):
         self._load, self._augment = Compose(repeatable), Compose(steps[len(repeatable) :])
         if not lazy_init:
             self.full_init()
+
+    def full_init(self) -> None:
+        if not self._fully_initialized:
+            super().full_init()
+            # Shared, so that loader processes see each update.
+            self.false_alarms = torch.full((len(self), _FALSE_ALARM_SLOTS, 2), -1).share_memory_()
 
     def load_data_list(self) -> list[dict]:
         root = Path(self.data_root)
@@ -128,18 +140,22 @@ class ISTDDataset(BaseSegDataset):
         return data_list
 
     def prepare_data(self, idx: int) -> Any:
+        points = self.false_alarms.numpy()[idx]
+        return self._augment({**self.load_frame(idx), "false_alarms": points[points[:, 0] >= 0]})
+
+    def load_frame(self, idx: int) -> dict:
+        """Run the pipeline's loading and normalising steps, from the cache where possible."""
         info = self.get_data_info(idx)
         loaded = self._cache.get(info["img_path"])
         if loaded is None:
             loaded = self._load(info)
             size = sum(getattr(value, "nbytes", 0) for value in loaded.values())
             if size > self._cache_room:
-                return self._augment(loaded)
+                return loaded
             self._cache[info["img_path"]] = loaded
             self._cache_room -= size
         # Later steps may write in place.
-        fresh = {k: v.copy() if isinstance(v, np.ndarray | list) else v for k, v in loaded.items()}
-        return self._augment(fresh)
+        return {k: v.copy() if isinstance(v, np.ndarray | list) else v for k, v in loaded.items()}
 
     def describe(self) -> dict[str, Any]:
         """Say which frames these are, for checkpoints and result records."""

@@ -3,6 +3,13 @@
 from mmseg_istd.engine.checkpoint_hook import SafeCheckpointHook
 from mmseg_istd.engine.cpu_amp import CPUAmpOptimWrapper
 from mmseg_istd.engine.finite_loss_hook import FiniteLossHook
+from mmseg_istd.engine.mining_hook import FalseAlarmMiningHook
 from mmseg_istd.engine.output_hook import ISTDOutputHook
 
-__all__ = ["CPUAmpOptimWrapper", "FiniteLossHook", "ISTDOutputHook", "SafeCheckpointHook"]
+__all__ = [
+    "CPUAmpOptimWrapper",
+    "FalseAlarmMiningHook",
+    "FiniteLossHook",
+    "ISTDOutputHook",
+    "SafeCheckpointHook",
+]

@@ -54,14 +54,16 @@ def find_split(root: Path, frames: NamedFiles, split: str, val_every: int) -> Sp
     """Find a split in a data set's lists or subfolders.
 
     Without a validation split, every ``val_every``-th training frame is held out as one. Without
-    any split, all frames count as training and validation frames.
+    a training split, the frames in no other split are used.
     """
     if split not in SPLITS:
         raise InputError(f"split must be one of {SPLITS}, got {split!r}")
     if val_every < 2:
         raise InputError(f"val_every must be 2 or more, got {val_every}")
     given = _listed_splits(root, frames) or _subfolder_splits(frames)
-    given = given or {"trainval": Split(frames.names, "all frames")}
+    if not {"train", "trainval"} & set(given):
+        rest = Split(frames.names, "all frames")
+        given["trainval"] = _without(rest, given["test"]) if "test" in given else rest
     if "val" not in given:
         # BasicIRSTD and others call training plus validation "train".
         if "train" in given:

@@ -2,6 +2,7 @@
 
 from mmseg_istd.models.backbones.wt_resnet import WTResNet
 from mmseg_istd.models.decode_heads.istd_head import ISTDHead
+from mmseg_istd.models.inference import optimize_for_inference
 from mmseg_istd.models.layers import HMFF, WTConv2d, normalize_frames
 from mmseg_istd.models.losses.binary import BCELoss, SoftIoULoss
 from mmseg_istd.models.necks.hmff_neck import HMFFNeck
@@ -17,4 +18,5 @@ __all__ = [
     "WTConv2d",
     "WTResNet",
     "normalize_frames",
+    "optimize_for_inference",
 ]

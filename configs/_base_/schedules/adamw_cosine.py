@@ -8,7 +8,7 @@ optim_wrapper = dict(
 # The cosine ends with the run, so train_cfg.max_iters alone sets the length.
 param_scheduler = [
     dict(type="LinearLR", start_factor=0.02, by_epoch=False, end=50),
-    dict(type="CosineAnnealingLR", eta_min_ratio=0.01, by_epoch=False, begin=50),
+    dict(type="CosineAnnealingLR", eta_min_ratio=0.01, by_epoch=False),
 ]
 train_cfg = dict(type="IterBasedTrainLoop", max_iters=10000, val_interval=500)
 default_hooks = dict(
@@ -16,4 +16,5 @@ default_hooks = dict(
     logger=dict(type="LoggerHook", interval=100, log_metric_by_epoch=False),
     output=dict(type="ISTDOutputHook"),
 )
+custom_hooks = [dict(type="FalseAlarmMiningHook", interval=500)]
 log_processor = dict(by_epoch=False, window_size=100)

@@ -22,21 +22,31 @@ class RandomTargetCrop(BaseTransform):
         crop_size: Side, or ``(height, width)``, of the result.
         target_prob: Share of crops placed to hold one target, chosen whatever its size. It lands
             anywhere in the crop, so that a model cannot learn to look at the centre.
+        false_alarm_prob: Share of a frame's crops placed to hold one of its ``false_alarms``, if
+            ``FalseAlarmMiningHook`` has found any. ``target_prob`` applies to the rest.
     """
 
-    def __init__(self, crop_size: int | tuple[int, int], target_prob: float = 0.7) -> None:
+    def __init__(
+        self,
+        crop_size: int | tuple[int, int],
+        target_prob: float = 0.7,
+        false_alarm_prob: float = 0.5,
+    ) -> None:
         self.crop_size = np.broadcast_to(crop_size, 2)
         if self.crop_size.min() < 1 or not 0 <= target_prob <= 1:
             raise InputError(
                 f"crop_size must be positive and target_prob in 0 to 1, got {crop_size} and "
                 f"{target_prob}"
             )
-        self.target_prob = target_prob
+        self.target_prob, self.false_alarm_prob = target_prob, false_alarm_prob
 
     def transform(self, results: dict) -> dict:
         image, mask = results["img"], results.get("gt_seg_map")
-        box = None
-        if mask is not None and np.random.random() < self.target_prob:
+        box, mistakes = None, results.get("false_alarms", ())
+        if len(mistakes) and np.random.random() < self.false_alarm_prob:
+            row, column = mistakes[np.random.randint(len(mistakes))].tolist()
+            box = [column, row, column + 1, row + 1]
+        elif mask is not None and np.random.random() < self.target_prob:
             box = _random_target_box(mask)
         height, width = self.crop_size.tolist()
         top = _random_start(image.shape[0], height, None if box is None else box[1::2])

@@ -5,10 +5,10 @@ from torch import Tensor
 
 _REJECTION_ROUNDS = 3
 _OUTLIER_DEVIATIONS = 8.0
-# Of the deviation before a round. Keeps a target on a noise-free background finite.
-_MIN_SHRINKAGE = 1 / 64
+# Larger values are no-data markers, and their squares would overflow.
+_MAX_MAGNITUDE = 1e15
 _KNEE_DEVIATIONS = 3.0
-_LIMIT_DEVIATIONS = 100.0
+_LIMIT_DEVIATIONS = 256.0
 
 
 def normalize_frames(frames: Tensor) -> Tensor:
@@ -29,29 +29,30 @@ def normalize_frames(frames: Tensor) -> Tensor:
     grey = frames.float()
     if grey.shape[1] > 1:
         grey = grey.mean(1, keepdim=True)
-    is_finite = grey.abs() < torch.inf
-    grey = torch.where(is_finite, grey, 0.0)
+    is_valid = grey.abs() < _MAX_MAGNITUDE
+    grey = torch.where(is_valid, grey, 0.0)
 
-    kept = is_finite.float()
+    kept = is_valid.float()
     residual, deviation = _center(grey, kept)
     for _ in range(_REJECTION_ROUNDS):
         kept = kept * (residual.abs() <= _OUTLIER_DEVIATIONS * deviation)
         residual, narrower = _center(grey, kept)
-        deviation = torch.maximum(narrower, _MIN_SHRINKAGE * deviation)
+        # On a noise-free background, only the outliers can set a scale.
+        deviation = torch.where(narrower > 0, narrower, deviation)
 
-    score = torch.where(is_finite & (deviation > 0), residual / deviation, 0.0)
+    score = torch.where(is_valid & (deviation > 0), residual / deviation, 0.0)
     score = score.clamp(-_LIMIT_DEVIATIONS, _LIMIT_DEVIATIONS)
     return score * (1 + (score / _KNEE_DEVIATIONS).square()).sqrt().rsqrt()
 
 
 def _center(grey: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
     """Return ``grey`` less the mean of its kept pixels, and their standard deviation."""
-    weight = kept / kept.sum((2, 3), keepdim=True).clamp(min=1)
+    count = kept.sum((2, 3), keepdim=True).clamp(min=1)
 
     def mean(values: Tensor) -> Tensor:
-        return (values * weight).sum((2, 3), keepdim=True)
+        return (values * kept).sum((2, 3), keepdim=True) / count
 
     # The second pass removes the rounding error of the first, which grows with the offset.
     residual = grey - mean(grey)
     residual = residual - mean(residual)
-    return residual, mean((residual * kept).square()).sqrt()
+    return residual, mean(residual.square()).sqrt()

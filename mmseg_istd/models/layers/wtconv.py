@@ -79,11 +79,11 @@ class WTConv2d(nn.Module):
         self.kernel_size, self.stride = _pair(kernel_size), _pair(stride)
         self.padding, self.dilation = padding, _pair(dilation)
         self._margins = self._margins_beyond_same_size()
-        is_depthwise = groups == in_channels == out_channels
+        self.is_depthwise = groups == in_channels == out_channels
 
         # The next four names and their shapes are those of the authors' layer.
         self.base_conv = DepthwiseConv2d(
-            in_channels, kernel_size, dilation=dilation, bias=bias and is_depthwise
+            in_channels, kernel_size, dilation=dilation, bias=bias and self.is_depthwise
         )
         self.base_scale = _Scale(in_channels, 1.0)
         self.wavelet_convs = nn.ModuleList(
@@ -96,7 +96,7 @@ class WTConv2d(nn.Module):
         self.transform = WaveletTransform(in_channels, wt_type)
         self.pointwise = (
             nn.Identity()
-            if is_depthwise
+            if self.is_depthwise
             else nn.Conv2d(in_channels, out_channels, 1, groups=groups, bias=bias)
         )
 
@@ -119,6 +119,16 @@ class WTConv2d(nn.Module):
 
     def init_weights(self) -> None:
         """Do nothing: MMCV's ConvModule leaves a layer with this method as it was built."""
+
+    @torch.no_grad()
+    def absorb_affine(self, gain: Tensor, offset: Tensor) -> None:
+        """Make a depthwise layer give ``gain * output + offset``, one of each per channel."""
+        weight, bias = self.base_scale.fold_into(self.base_conv)
+        self.base_conv.weight.copy_(weight * gain[:, None, None, None])
+        self.base_conv.bias = nn.Parameter(offset if bias is None else gain * bias + offset)
+        self.base_scale.weight.fill_(1)
+        for scale in self.wavelet_scale.parameters():
+            scale.mul_(gain.repeat_interleave(_BANDS).view_as(scale))
 
     def _filter_bands(self, x: Tensor, level: int) -> Tensor:
         """Return :math:`Z` of this level, which includes the levels below."""

@@ -1,0 +1,4 @@
+_base_ = "../wt-hmff_r20_1xb4-400e_sirst.py"
+
+# Table 5, which is measured without HMFF.
+model = dict(backbone=dict(wt_type="haar", wt_levels=2), neck=dict(with_hmff=False))

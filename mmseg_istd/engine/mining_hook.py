@@ -1,0 +1,77 @@
+"""Steering training crops to the clutter that the model takes for targets."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.hooks import Hook
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner
+from mmseg.registry import HOOKS
+from numpy.typing import NDArray
+
+from mmseg_istd.components import Components
+from mmseg_istd.datasets import ISTDDataset
+from mmseg_istd.errors import InputError
+from mmseg_istd.evaluation.istd_metric import target_probability
+
+_CHECKPOINT_KEY = "false_alarms"
+
+
+@HOOKS.register_module()
+class FalseAlarmMiningHook(Hook):
+    """Run the model on whole training frames now and then, and remember its false alarms.
+
+    ``RandomTargetCrop`` then places crops on them. Random crops seldom meet the few places in a
+    frame that look like a target. Each frame remembers its latest few.
+
+    Args:
+        interval: Iterations between two passes over the training frames.
+        threshold: Background above this probability counts as a false alarm.
+    """
+
+    def __init__(self, interval: int = 500, threshold: float = 0.1) -> None:
+        self.interval, self.threshold = interval, threshold
+        self._stored: torch.Tensor | None = None
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
+        self._stored = checkpoint.get(_CHECKPOINT_KEY)
+
+    def before_train(self, runner: Runner) -> None:
+        self._dataset = runner.train_dataloader.dataset
+        if not isinstance(self._dataset, ISTDDataset):
+            raise InputError("FalseAlarmMiningHook needs an ISTDDataset as the training set")
+        self._points = self._dataset.false_alarms
+        if runner.iter > 0 and self._stored is not None and len(self._stored) == len(self._points):
+            self._points.copy_(self._stored)
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        if not self.every_n_train_iters(runner, self.interval) or self.is_last_train_iter(runner):
+            return
+        model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        model.eval()
+        for index in range(len(self._dataset)):
+            frame = self._dataset.load_frame(index)
+            with torch.no_grad():
+                (prediction,) = model.test_step({"inputs": [torch.from_numpy(frame["img"])[None]]})
+            probability = target_probability(prediction.seg_logits.data)
+            found = find_false_alarms(probability, frame["gt_seg_map"] == 1, self.threshold)
+            latest = torch.cat([torch.from_numpy(found), self._points[index]])
+            self._points[index] = latest[: self._points.shape[1]]
+        model.train()
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
+        checkpoint[_CHECKPOINT_KEY] = self._points.clone()
+
+
+def find_false_alarms(
+    probability: NDArray[np.floating], truth: NDArray[np.bool_], threshold: float
+) -> NDArray[np.int64]:
+    """Return the ``(count, 2)`` centres of components that touch no target, the strongest first."""
+    found = Components.of_mask(probability > threshold)
+    pixels = found.rows, found.columns
+    strongest_first = np.argsort(-np.bincount(found.labels, probability[pixels]))
+    is_false = ~found.maximum(truth[pixels])
+    return found.centroids[strongest_first[is_false[strongest_first]]].astype(np.int64)

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mmseg_istd.datasets.transforms import (
+    BinarizeMask,
+    NormalizeFrame,
+    RandomFlipRotate,
+    RandomIntensity,
+    RandomTargetCrop,
+)
+from mmseg_istd.errors import InputError
+
+
+def sample(size, *windows):
+    mask = np.zeros(size, np.uint8)
+    for window in windows:
+        mask[window] = 1
+    return dict(img=(np.random.rand(*size) + 5 * mask).astype("f4"), gt_seg_map=mask)
+
+
+@given(data=st.data(), size=st.tuples(st.integers(3, 90), st.integers(3, 90)))
+def test_a_crop_keeps_its_target_whole_and_on_its_label(data, size):
+    row, column = (data.draw(st.integers(0, side - 3)) for side in size)
+    results = sample(size, np.s_[row : row + 3, column : column + 2])
+    results = RandomFlipRotate()(RandomTargetCrop((24, 32), target_prob=1)(results))
+    image, mask = results["img"], results["gt_seg_map"]
+    assert image.shape == mask.shape == (24, 32)
+    assert (mask == 1).sum() == 6
+    assert (mask != 255).sum() == min(size[0], 24) * min(size[1], 32)
+    np.testing.assert_array_equal((image >= 5)[mask != 255], (mask == 1)[mask != 255])
+
+
+def test_crops_favour_neither_large_targets_nor_the_centre():
+    frame = sample((200, 200), np.s_[50, 50], np.s_[140:150, 140:150])
+    masks = [RandomTargetCrop(32, target_prob=1)(dict(frame))["gt_seg_map"] for _ in range(300)]
+    places = np.array([np.argwhere(mask)[0] for mask in masks if mask.sum() == 1])
+    assert 120 < len(places) < 180
+    assert places.min() == 0 and places.max() == 31
+
+
+def test_crops_go_to_remembered_false_alarms():
+    frame = sample((200, 200), np.s_[10, 10])
+    frame["img"][150, 60] = -1
+    crop = RandomTargetCrop(16, false_alarm_prob=1)
+    assert all(
+        crop(dict(frame, false_alarms=np.array([[150, 60]])))["img"].min() == -1 for _ in range(20)
+    )
+
+
+def test_all_eight_orientations_occur():
+    frame = sample((4, 4))
+    seen = {RandomFlipRotate()(dict(frame))["img"].tobytes() for _ in range(100)}
+    turns = [np.rot90(frame["img"], count) for count in range(4)]
+    assert seen == {view.tobytes() for turn in turns for view in (turn, turn.T)}
+
+
+def test_intensity_changes_stay_in_their_ranges_and_follow_the_seed():
+    ramp = dict(img=np.array([[0, 1]], "f4"))
+    change = RandomIntensity(max_gain=2, max_offset=0.5, noise_prob=0)
+    offsets, ends = np.concatenate([change(dict(ramp))["img"] for _ in range(300)]).T
+    assert np.abs(offsets).max() == pytest.approx(0.49, abs=0.01)
+    assert np.abs(np.log2(ends - offsets)).max() == pytest.approx(0.98, abs=0.02)
+
+    def noise(seed):
+        np.random.seed(seed)
+        return RandomIntensity(1, 0, 0.2, noise_prob=1)(dict(img=np.zeros((50, 50), "f4")))["img"]
+
+    assert 0 < noise(1).std() < 0.21
+    assert np.array_equal(noise(1), noise(1)) and not np.array_equal(noise(1), noise(2))
+
+
+def test_transforms_tolerate_a_missing_mask():
+    results = dict(img=np.random.randint(0, 255, (30, 30, 4), np.uint8))
+    for step in (BinarizeMask(), NormalizeFrame(), RandomTargetCrop(16), RandomFlipRotate()):
+        results = step(results)
+    assert RandomIntensity()(results)["img"].shape == (16, 16)
+
+
+@pytest.mark.parametrize("shape", [(5,), (0, 5), (3, 20, 20), (1, 5, 5, 3)])
+def test_arrays_that_are_no_frame_are_refused(shape):
+    with pytest.raises(InputError, match="a frame is"):
+        NormalizeFrame()(dict(img=np.zeros(shape)))
