@@ -1,11 +1,14 @@
 import os
 import random
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import settings
+from mmengine.config import Config
 from mmengine.registry import init_default_scope
 
 import mmseg_istd.plugin  # noqa: F401
@@ -16,6 +19,13 @@ from tests.helpers import SYNTHETIC_CONFIG, tiny_run_options
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def unformatted_config_dumps():
+    """A run pretty-prints its config a dozen times, which takes longer than a tiny run trains."""
+    with mock.patch.object(Config, "fromfile", partial(Config.fromfile, format_python_code=False)):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from mmengine.runner import Runner
 from mmseg.registry import RUNNERS
 
 import mmseg_istd.plugin  # noqa: F401
+from mmseg_istd.engine.allocator import reuse_freed_memory
 from mmseg_istd.errors import MissingInputError
 from mmseg_istd.io.files import PathLike, configs_dir
 
@@ -40,4 +41,5 @@ def load_config(
 
 
 def build_runner(config: Config) -> Runner:
+    reuse_freed_memory()
     return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)

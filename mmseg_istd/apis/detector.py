@@ -10,11 +10,13 @@ from mmengine.config import ConfigDict
 from mmengine.dataset import Compose, pseudo_collate
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import DefaultScope
+from mmseg.models import BaseSegmentor
 from mmseg.registry import MODELS
 from numpy.typing import NDArray
 
 import mmseg_istd.plugin  # noqa: F401
 from mmseg_istd.components import Components
+from mmseg_istd.engine.allocator import reuse_freed_memory
 from mmseg_istd.engine.checkpoints import (
     load_weights,
     own_meta,
@@ -91,8 +93,11 @@ class Detector:
             self._pipeline = Compose(_checked(steps, path))
             network = MODELS.build(_checked(meta["model"], path))
         load_weights(network, checkpoint, path)
+        reuse_freed_memory()
         device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        self.model = optimize_for_inference(revert_sync_batchnorm(network).to(device))
+        self.model: BaseSegmentor = optimize_for_inference(
+            revert_sync_batchnorm(network).to(device)
+        )
 
     def __call__(self, frame: NDArray | PathLike) -> Detection:
         """Detect in an image file, or in an ``(H, W)`` or ``(H, W, C)`` array."""

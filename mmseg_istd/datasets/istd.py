@@ -115,7 +115,8 @@ class ISTDDataset(BaseSegDataset):
         self.source = split.source
         print_log(f"{root}: {len(split.names)} frames from {split.source}", logger="current")
 
-        data_list, problems = [], []
+        data_list: list[dict] = []
+        problems = []
         pairs = images.find(split.names, "image"), masks.find(split.names, "mask")
         for name, image_path, mask_path in zip(split.names, *pairs, strict=True):
             try:

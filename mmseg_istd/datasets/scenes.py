@@ -57,7 +57,8 @@ def generate_scene(
     signal = np.zeros(size)
     mask = np.zeros(size, bool)
     targets = []
-    for row, column in _positions(rng, size, rng.integers(*num_targets, endpoint=True)):
+    count = int(rng.integers(*num_targets, endpoint=True))
+    for row, column in _positions(rng, size, count):
         top, left = max(row - _TARGET_RADIUS, 0), max(column - _TARGET_RADIUS, 0)
         bottom = min(row + _TARGET_RADIUS + 1, size[0])
         right = min(column + _TARGET_RADIUS + 1, size[1])

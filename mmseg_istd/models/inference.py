@@ -20,7 +20,8 @@ def optimize_for_inference(model: nn.Module) -> nn.Module:
     or saved. Layers outside MMCV's ``ConvModule`` are left as they are.
     """
     model.eval()
-    for block in [module for module in model.modules() if type(module) is ConvModule]:
+    blocks: list[ConvModule] = [module for module in model.modules() if type(module) is ConvModule]
+    for block in blocks:
         _fold_norm(block)
         if _suits_winograd(block.conv):
             block.conv = WinogradConv2d(block.conv)

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.grad import conv2d_weight
 
 Pair = tuple[int, int]
 
@@ -123,5 +124,5 @@ def _kernel_gradient(x: Tensor, grad: Tensor, padding: tuple[Pair, Pair]) -> Ten
         count = min(_FAST_COLUMNS, columns - first)
         window = padded[..., first : first + width + count - 1]
         shape = (channels, 1, rows, count)
-        slabs.append(nn.grad.conv2d_weight(window, shape, grad, groups=channels))
+        slabs.append(conv2d_weight(window, shape, grad, groups=channels))
     return torch.cat(slabs, dim=3)

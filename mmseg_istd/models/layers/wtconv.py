@@ -1,6 +1,6 @@
 """Wavelet convolution (Finder et al., ECCV 2024)."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -133,7 +133,8 @@ class WTConv2d(nn.Module):
     def _filter_bands(self, x: Tensor, level: int) -> Tensor:
         """Return :math:`Z` of this level, which includes the levels below."""
         bands = self.transform(x)
-        weight, _ = self.wavelet_scale[level].fold_into(self.wavelet_convs[level])
+        scale, conv = cast(_Scale, self.wavelet_scale[level]), self.wavelet_convs[level]
+        weight, _ = scale.fold_into(cast(nn.Conv2d, conv))
         kernels = weight.unflatten(0, (-1, _BANDS)).unbind(1)
         filtered = [
             depthwise_conv2d(band, kernel, None, self.dilation)

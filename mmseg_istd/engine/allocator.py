@@ -1,0 +1,19 @@
+"""Making the C allocator reuse the memory of large tensors."""
+
+import ctypes
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 1 << 30
+
+
+def reuse_freed_memory() -> None:
+    """Let glibc keep up to 1 GB of freed memory, for the whole process. Elsewhere, do nothing.
+
+    By default it returns each large feature map to the kernel, which then zeroes fresh pages for
+    the next one. On the CPU that can cost as much as the convolutions.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
