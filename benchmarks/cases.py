@@ -32,13 +32,16 @@ CONFIGS = {
 }
 
 
-def layer(shape, device, *, plain=False, backward=False):
-    """Both forms get the default memory layout, and pay for any conversion."""
+def layer(shape, device, *, plain=False, backward=False, channels_last=False, tuned=True):
+    """``tuned`` applies the allocator settings of our commands, to the plain form too."""
+    if tuned:
+        reuse_freed_memory()
     module = (PlainWTConv2d if plain else WTConv2d)(shape[1], shape[1]).to(device)
-    x = torch.randn(shape, device=device, requires_grad=backward)
+    layout = torch.channels_last if channels_last else torch.contiguous_format
+    x = torch.randn(shape, device=device).to(memory_format=layout).requires_grad_(backward)
     if not backward:
         return torch.no_grad()(lambda: module(x))
-    gradient = torch.randn(shape, device=device)
+    gradient = torch.randn_like(x)
     return lambda: torch.autograd.grad(module(x), [x, *module.parameters()], gradient)
 
 

@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from mmseg_istd.models import HMFF, HMFFNeck, ISTDHead, WTConv2d, WTResNet
+from mmseg_istd.models.layers.winograd import WinogradConv2d
 
 
 def _convolve(conv, x):
@@ -79,7 +80,7 @@ class _PlainPart(nn.Module):
         self.to(memory_format=torch.contiguous_format)
 
 
-_PLAIN_LAYERS = {WTConv2d: PlainWTConv2d, HMFF: PlainHMFF}
+_PLAIN_LAYERS = {WTConv2d: PlainWTConv2d, HMFF: PlainHMFF, WinogradConv2d: nn.Conv2d}
 
 
 @MODELS.register_module()

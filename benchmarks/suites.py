@@ -13,12 +13,18 @@ def _label(shape):
 
 def layer(options, folder):
     for backward in (False, True):
-        for shape in ((1, 32, 256, 256), (4, 64, 64, 64), (2, 24, 75, 101), (8, 16, 24, 24)):
+        for shape in ((1, 32, 256, 256), (4, 64, 128, 128), (2, 48, 107, 159), (8, 16, 48, 48)):
             setup = partial(cases.layer, shape, options.device, backward=backward)
             passes = "forward and backward" if backward else "forward"
             yield (
                 f"WTConv2d {passes}, {_label(shape)}",
-                {"ours": setup, PLAIN: partial(setup, plain=True)},
+                {
+                    "channels-last, as in our models": partial(setup, channels_last=True),
+                    "default layout": setup,
+                    "default layout and allocator": partial(setup, tuned=False),
+                    PLAIN: partial(setup, plain=True),
+                    f"{PLAIN}, default allocator": partial(setup, plain=True, tuned=False),
+                },
             )
 
 

@@ -1,6 +1,6 @@
 """What one frame adds to the scores: a fixed number of counts, whatever its size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ MATCH_DISTANCE = 3.0
 CURVE_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 # The levels of an 8-bit map, so that a saved probability map has the ROC of the model's own.
 ROC_LEVELS = 256
+_MAX_STACKED_PIXELS = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +52,9 @@ def count_frame(
         raise InputError(f"cannot score a {probability.shape} map against a {mask.shape} mask")
     if not 0 < threshold < 1:
         raise InputError(f"threshold must be a probability between 0 and 1, got {threshold}")
-    # All but these few pixels are background at every threshold. NaN is among them.
+    # All but these few pixels are background at every threshold.
     floor = min(0.25 / ROC_LEVELS, threshold)
-    indices = np.flatnonzero(~(probability <= floor))
+    indices = np.flatnonzero(probability > floor)
     values, is_target = probability.ravel()[indices], mask.ravel()[indices]
     if not (values.max(initial=0) <= 1 and probability.min() >= 0):
         raise InputError("predictions must be probabilities in 0 to 1, without NaN")
@@ -61,8 +62,12 @@ def count_frame(
     truth = Components.of_mask(mask)
     is_predicted = values > threshold
     true_positives = int(np.count_nonzero(is_predicted & is_target))
-    outcomes = _count_targets(truth, indices, values, mask.shape[1], (threshold, *CURVE_THRESHOLDS))
-    detected, false_alarms, false_alarm_pixels = outcomes[:, 0].tolist()
+    thresholds = np.array((threshold, *CURVE_THRESHOLDS), values.dtype)
+    # A dense map gets its thresholds one at a time, to bound the memory.
+    is_sparse = np.count_nonzero(values > thresholds.min()) < _MAX_STACKED_PIXELS
+    batches = thresholds.reshape(1 if is_sparse else len(thresholds), -1)
+    outcomes = np.hstack([_count_targets(truth, indices, values, mask.shape, b) for b in batches])
+    detected, false_alarms, false_alarm_pixels = outcomes[:, 0].astype(int).tolist()
 
     level = np.ceil(values * (ROC_LEVELS - 1.0) - 0.5).astype(np.intp)
     levels = np.bincount(level + ROC_LEVELS * is_target, minlength=2 * ROC_LEVELS).reshape(2, -1)
@@ -82,48 +87,59 @@ def count_frame(
     )
 
 
-def match_targets(targets: NDArray[np.float64], predictions: NDArray[np.float64]) -> list[int]:
-    """Return the prediction that each target takes, or -1; both are ``(count, 2)`` centroids.
+def match_targets(
+    targets: NDArray[np.float64],
+    predictions: NDArray[np.float64],
+    attempts: NDArray[np.intp] | None = None,
+) -> list[tuple[int, int]]:
+    """Pair targets with predictions, by their indices in two ``(count, 2)`` lists of centroids.
 
     As is usual in the field, targets go in raster order, and each takes the first unused
     prediction that is less than ``MATCH_DISTANCE`` pixels away.
+
+    Args:
+        targets: The targets' centroids.
+        predictions: The predictions' centroids.
+        attempts: Numbers that group the predictions. Each group is matched on its own.
     """
     by_row = np.argsort(predictions[:, 0])
     rows = predictions[by_row, 0]
-    starts = np.searchsorted(rows, targets[:, 0] - MATCH_DISTANCE, side="left")
-    stops = np.searchsorted(rows, targets[:, 0] + MATCH_DISTANCE, side="right")
-    matches: list[int] = []
-    taken: set[int] = set()
-    for target, start, stop in zip(targets, starts, stops, strict=True):
-        candidates = by_row[start:stop]
-        distances = np.sqrt(np.square(predictions[candidates] - target).sum(axis=1))
-        match = min(set(candidates[distances < MATCH_DISTANCE].tolist()) - taken, default=-1)
-        matches.append(match)
-        taken.add(match)
-    return matches
+    starts = rows.searchsorted(targets[:, 0] - MATCH_DISTANCE, side="left")
+    counts = rows.searchsorted(targets[:, 0] + MATCH_DISTANCE, side="right") - starts
+    target = np.arange(len(targets)).repeat(counts)
+    nearby = by_row[np.arange(len(target)) + (starts + counts - counts.cumsum()).repeat(counts)]
+    is_close = np.sqrt(np.square(predictions[nearby] - targets[target]).sum(1)) < MATCH_DISTANCE
+    target, nearby = target[is_close], nearby[is_close]
+    attempt = np.zeros_like(nearby) if attempts is None else attempts[nearby]
+
+    pairs, served, taken = [], set(), set()
+    for seeker, group, found in sorted(np.array([target, attempt, nearby]).T.tolist()):
+        if (seeker, group) not in served and found not in taken:
+            served.add((seeker, group))
+            taken.add(found)
+            pairs.append((seeker, found))
+    return pairs
 
 
 def _count_targets(
     truth: Components,
     indices: NDArray[np.intp],
     values: NDArray[np.floating],
-    width: int,
-    thresholds: tuple[float, ...],
-) -> NDArray[np.intp]:
-    """Return detected targets, false alarms and their pixels as ``(3, len(thresholds))``."""
-    is_candidate = values > min(thresholds)
-    rows, columns = np.divmod(indices[is_candidate], width)
-    values = values[is_candidate]
-    outcomes = []
-    # Thresholds that keep equally many pixels keep the same ones.
-    by_pixel_count: dict[int, tuple[int, int, int]] = {}
-    for threshold in thresholds:
-        is_above = values > threshold
-        pixels = int(np.count_nonzero(is_above))
-        if pixels not in by_pixel_count:
-            predicted = Components.of_pixels(rows[is_above], columns[is_above])
-            hits = [i for i in match_targets(truth.centroids, predicted.centroids) if i >= 0]
-            false_pixels = pixels - predicted.areas[hits].sum()
-            by_pixel_count[pixels] = len(hits), predicted.count - len(hits), false_pixels
-        outcomes.append(by_pixel_count[pixels])
-    return np.array(outcomes).T
+    shape: tuple[int, ...],
+    thresholds: NDArray[np.floating],
+) -> NDArray:
+    """Return detected targets, false alarms and their pixels as ``(3, len(thresholds))``.
+
+    The masks of all thresholds are labelled in one go, as one tall picture.
+    """
+    attempt, pixel = np.nonzero(values > thresholds[:, None])
+    rows, columns = np.divmod(indices[pixel], shape[1])
+    stacked = Components.of_pixels(rows + (shape[0] + 1) * attempt, columns)
+    predicted = replace(stacked, rows=rows)
+    attempts = predicted.maximum(attempt)
+    is_hit = np.zeros(predicted.count, bool)
+    is_hit[
+        [found for _, found in match_targets(truth.centroids, predicted.centroids, attempts)]
+    ] = 1
+    weights = is_hit, ~is_hit, ~is_hit * predicted.areas
+    return np.array([np.bincount(attempts, weight, len(thresholds)) for weight in weights])

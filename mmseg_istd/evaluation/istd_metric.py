@@ -34,14 +34,14 @@ class ISTDMetric(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
-            labels = sample["gt_sem_seg"]["data"][0].cpu().numpy()
+            labels = sample["gt_sem_seg"]["data"][0].byte().cpu().numpy()
             if labels.max() > 1:
                 raise InputError(
                     f"the mask of {sample.get('img_path')} holds {labels.max()}, but ISTDMetric "
                     "needs 0 and 1; put BinarizeMask after LoadAnnotations and do not pad"
                 )
             probability = target_probability(sample["seg_logits"]["data"])
-            self.results.append(count_frame(probability, labels == 1, self.threshold))
+            self.results.append(count_frame(probability, labels.view(bool), self.threshold))
 
     def compute_metrics(self, results: list[FrameCounts]) -> dict[str, float]:
         self.details = {

@@ -8,23 +8,20 @@ from torch.nn.utils import fuse_conv_bn_eval
 from mmseg_istd.models.layers import WTConv2d
 from mmseg_istd.models.layers.winograd import WinogradConv2d
 
-# Below this width Winograd's transforms cost more than they save.
-_WINOGRAD_MIN_CHANNELS = 128
-
 
 @torch.no_grad()
 def optimize_for_inference(model: nn.Module) -> nn.Module:
-    """Fold batch norms into their convolutions and, on the CPU, speed up the wide ones.
+    """Fold batch norms into their convolutions, and transform Winograd kernels once.
 
-    The model is changed in place, on the device where it will run, and can no longer be trained
-    or saved. Layers outside MMCV's ``ConvModule`` are left as they are.
+    The model is changed in place, and can no longer be trained, saved or loaded into. Layers
+    outside MMCV's ``ConvModule`` are left as they are.
     """
     model.eval()
     blocks: list[ConvModule] = [module for module in model.modules() if type(module) is ConvModule]
     for block in blocks:
         _fold_norm(block)
-        if _suits_winograd(block.conv):
-            block.conv = WinogradConv2d(block.conv)
+        if isinstance(block.conv, WinogradConv2d):
+            block.conv.freeze()
     return model.requires_grad_(False)
 
 
@@ -33,7 +30,7 @@ def _fold_norm(block: ConvModule) -> None:
     follows_conv = block.order.index("norm") == block.order.index("conv") + 1
     if not (follows_conv and type(norm) is nn.BatchNorm2d and norm.track_running_stats):
         return
-    if type(block.conv) is nn.Conv2d and not block.with_spectral_norm:
+    if type(block.conv) in (nn.Conv2d, WinogradConv2d) and not block.with_spectral_norm:
         block.conv = fuse_conv_bn_eval(block.conv, norm)
     elif isinstance(block.conv, WTConv2d) and block.conv.is_depthwise and norm.affine:
         assert norm.running_mean is not None and norm.running_var is not None
@@ -43,14 +40,3 @@ def _fold_norm(block: ConvModule) -> None:
         return
     delattr(block, block.norm_name)
     block.with_norm, block.norm_name = False, None
-
-
-def _suits_winograd(conv: nn.Module) -> bool:
-    return (
-        type(conv) is nn.Conv2d
-        and conv.weight.is_cpu
-        and conv.weight.dtype == torch.float32
-        and (conv.kernel_size, conv.groups, conv.padding_mode) == ((3, 3), 1, "zeros")
-        and conv.stride == conv.padding == conv.dilation == (1, 1)
-        and min(conv.in_channels, conv.out_channels) >= _WINOGRAD_MIN_CHANNELS
-    )

@@ -69,9 +69,9 @@ def _marks(mask: NDArray[np.bool_], truth: NDArray[np.bool_] | None) -> list[_Ma
     if truth is None:
         return mark_all(predicted, ["target"] * predicted.count)
     targets = Components.of_mask(truth)
-    matches = match_targets(targets.centroids, predicted.centroids)
-    hits = set(matches)
-    on_truth = mark_all(targets, ["miss" if match < 0 else "hit" for match in matches])
+    matches = dict(match_targets(targets.centroids, predicted.centroids))
+    hits = set(matches.values())
+    on_truth = mark_all(targets, ["hit" if i in matches else "miss" for i in range(targets.count)])
     kinds = ["hit" if index in hits else "false alarm" for index in range(predicted.count)]
     marks = [mark for mark in on_truth if mark.kind == "miss"] + mark_all(predicted, kinds)
     return sorted(marks, key=lambda mark: mark.kind == "false alarm")

@@ -15,7 +15,6 @@ from mmseg_istd.apis.config import load_config
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.files import configs_dir
 from mmseg_istd.models import HMFF, HMFFNeck, ISTDHead, WTConv2d, WTResNet, optimize_for_inference
-from mmseg_istd.models.layers.winograd import WinogradConv2d
 from tests.helpers import PAPER_CONFIG, SYNTHETIC_CONFIG, randomize
 
 
@@ -74,13 +73,12 @@ def test_ablations_are_what_their_names_say(variant, wavelet, levels, fusions):
 
 
 @pytest.mark.parametrize("path", [PAPER_CONFIG, SYNTHETIC_CONFIG], ids=["paper", "lite"])
-@pytest.mark.parametrize("size", [(1, 1), (5, 70), (45, 64)])
+@pytest.mark.parametrize("size", [(1, 1), (5, 70), (173, 200)])
 def test_fast_paths_equal_the_plain_form(path, size):
     model, plain = randomize(build(path)).eval(), build(path, PLAIN_OPTIONS).eval()
     plain.load_state_dict(model.state_dict())
     optimized = optimize_for_inference(copy.deepcopy(model))
     assert count(optimized, nn.BatchNorm2d) == 0
-    assert count(optimized, WinogradConv2d) == (5 if path == PAPER_CONFIG else 0)
     x = torch.randn(2, 1, *size)
     with torch.no_grad():
         expected = plain(x)

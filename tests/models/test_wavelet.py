@@ -16,7 +16,8 @@ def test_both_directions_agree_with_pywavelets(wavelet):
     x = torch.randn(1, 2, 14, 10)
     transform = WaveletTransform(2, wavelet)
 
-    bands = transform(x)
+    stacked, _ = transform(x)
+    bands = stacked.chunk(4, dim=1)
     low, details = pywt.dwt2(np.pad(x, [(0, 0), (0, 0), (lead, 0), (lead, 0)]), wavelet, "zero")
     window = np.s_[..., skipped : skipped + 7, skipped : skipped + 5]
     for band, expected in zip(bands, (low, *details), strict=True):
@@ -27,7 +28,7 @@ def test_both_directions_agree_with_pywavelets(wavelet):
         canvas[window] = band
     expected = pywt.idwt2((embedded[0], tuple(embedded[1:])), wavelet, "zero")
     np.testing.assert_allclose(
-        transform.inverse(bands, (14, 10)),
+        transform.inverse(stacked, (14, 10)),
         expected[..., lead : lead + 14, lead : lead + 10],
         atol=5e-5,
     )
@@ -38,7 +39,7 @@ def test_reconstructs_away_from_the_borders(wavelet):
     x = torch.randn(2, 3, 45, 38)
     transform = WaveletTransform(3, wavelet)
     inner = np.s_[..., 12:-12, 12:-12]
-    torch.testing.assert_close(transform.inverse(transform(x), x.shape[2:])[inner], x[inner])
+    torch.testing.assert_close(transform.inverse(transform(x)[0], x.shape[2:])[inner], x[inner])
 
 
 def test_unknown_wavelet_is_refused():

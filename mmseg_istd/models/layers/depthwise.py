@@ -11,10 +11,6 @@ from torch.nn.grad import conv2d_weight
 
 Pair = tuple[int, int]
 
-# oneDNN's depthwise gradient kernels take no dilation and at most this many columns. Beyond
-# that it falls back to a matrix product per channel, which is 10 to 30 times slower.
-_FAST_COLUMNS = 3
-
 
 def same_padding(kernel_size: tuple[int, ...], dilation: tuple[int, ...]) -> tuple[Pair, Pair]:
     """Return the ``(top, bottom), (left, right)`` padding under which a map keeps its size."""
@@ -32,6 +28,11 @@ def without_cpu_autocast(x: Tensor) -> Iterator[Tensor]:
         yield x
 
 
+def trains_eagerly_on_cpu(x: Tensor) -> bool:
+    """Say whether our own backward passes apply. CUDA and compilers do as well without them."""
+    return x.is_cpu and torch.is_grad_enabled() and not torch.compiler.is_compiling()
+
+
 def depthwise_conv2d(
     x: Tensor, weight: Tensor, bias: Tensor | None = None, dilation: tuple[int, ...] = (1, 1)
 ) -> Tensor:
@@ -42,11 +43,11 @@ def depthwise_conv2d(
         - weight: ``(C, 1, kH, kW)``
         - output: ``(N, C, H, W)``
     """
-    padding = same_padding(weight.shape[2:], dilation)
-    has_slow_gradient = weight.shape[3] > _FAST_COLUMNS or max(dilation) > 1
-    if x.is_cpu and has_slow_gradient and torch.is_grad_enabled():
-        return _FastGradient.apply(x, weight, bias, padding, dilation)
-    return _convolve(x, weight, bias, padding, dilation)
+    rows, columns = weight.shape[2:]
+    has_slow_gradient = columns > 1 and (columns > 3 or max(dilation) > 1)
+    if has_slow_gradient and rows % 2 and columns % 2 and trains_eagerly_on_cpu(x):
+        return _FastGradient.apply(x, weight, bias, dilation)
+    return _convolve(x, weight, bias, dilation)
 
 
 class DepthwiseConv2d(nn.Conv2d):
@@ -69,60 +70,57 @@ class DepthwiseConv2d(nn.Conv2d):
             return depthwise_conv2d(x, self.weight, self.bias, self.dilation)
 
 
-def _convolve(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    padding: tuple[Pair, Pair],
-    dilation: tuple[int, ...],
-) -> Tensor:
-    (top, bottom), (left, right) = padding
+def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None, dilation: tuple[int, ...]) -> Tensor:
+    (top, bottom), (left, right) = same_padding(weight.shape[2:], dilation)
     if (top, left) != (bottom, right):
         x, top, left = F.pad(x, (left, right, top, bottom)), 0, 0
     return F.conv2d(x, weight, bias, 1, (top, left), dilation, groups=weight.shape[0])
 
 
 class _FastGradient(torch.autograd.Function):
+    """oneDNN's depthwise gradient kernels take no dilation and at most three columns. Beyond that
+    it falls back to a matrix product per channel, which is 10 to 30 times slower."""
+
     @staticmethod
     def forward(
-        ctx: Any,
-        x: Tensor,
-        weight: Tensor,
-        bias: Tensor | None,
-        padding: tuple[Pair, Pair],
-        dilation: tuple[int, ...],
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, dilation: tuple[int, ...]
     ) -> Tensor:
         ctx.save_for_backward(x, weight)
-        ctx.padding, ctx.dilation = padding, dilation
-        return _convolve(x, weight, bias, padding, dilation)
+        ctx.dilation = dilation
+        return _convolve(x, weight, bias, dilation)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         x, weight = ctx.saved_tensors
-        (top, bottom), (left, right) = ctx.padding
         grad = grad.contiguous(memory_format=torch.channels_last)
         grad_x = grad_weight = grad_bias = None
         if ctx.needs_input_grad[0]:
-            mirrored = (bottom, top), (right, left)
-            grad_x = _convolve(grad, weight.flip(2, 3), None, mirrored, ctx.dilation)
+            grad_x = _convolve(grad, weight.flip(2, 3), None, ctx.dilation)
         if ctx.needs_input_grad[1]:
-            undilated = _kernel_gradient(x, grad, ctx.padding)
-            grad_weight = undilated[:, :, :: ctx.dilation[0], :: ctx.dilation[1]]
+            grad_weight = torch.empty_like(weight)
+            reach, centre = ctx.dilation[0] * (weight.shape[2] // 2), weight.shape[3] // 2
+            for offset in range(1, centre + 1):
+                columns = _three_columns(x, grad, reach, offset * ctx.dilation[1])
+                window = slice(centre - offset, centre + offset + 1, offset)
+                grad_weight[..., window] = columns[:, :, :: ctx.dilation[0]]
         if ctx.needs_input_grad[2]:
             grad_bias = grad.sum((0, 2, 3))
-        return grad_x, grad_weight, grad_bias, None, None
+        return grad_x, grad_weight, grad_bias, None
 
 
-def _kernel_gradient(x: Tensor, grad: Tensor, padding: tuple[Pair, Pair]) -> Tensor:
-    """Find the gradient of the undilated kernel that ``padding`` spans, in narrow slabs."""
-    (top, bottom), (left, right) = padding
-    channels, width = x.shape[1], x.shape[3]
-    rows, columns = top + bottom + 1, left + right + 1
-    padded = F.pad(x, (left, right, top, bottom))
-    slabs = []
-    for first in range(0, columns, _FAST_COLUMNS):
-        count = min(_FAST_COLUMNS, columns - first)
-        window = padded[..., first : first + width + count - 1]
-        shape = (channels, 1, rows, count)
-        slabs.append(conv2d_weight(window, shape, grad, groups=channels))
-    return torch.cat(slabs, dim=3)
+def _three_columns(x: Tensor, grad: Tensor, reach: int, spacing: int) -> Tensor:
+    """Find a kernel's gradient in the rows within ``reach``, at columns 0 and ``±spacing``.
+
+    With each run of ``spacing`` pixels read as the channels of one, these are adjacent columns.
+    """
+    batch, channels, height, width = x.shape
+    if width % spacing:
+        x, grad = (F.pad(map_, (0, -width % spacing)) for map_ in (x, grad))
+    groups = spacing * channels
+    x, grad = (
+        map_.permute(0, 2, 3, 1).reshape(batch, height, -1, groups).permute(0, 3, 1, 2)
+        for map_ in (x, grad)
+    )
+    shape = groups, 1, 2 * reach + 1, 3
+    by_phase = conv2d_weight(x, shape, grad, padding=(reach, 1), groups=groups)
+    return by_phase.unflatten(0, (spacing, channels)).sum(0)

@@ -42,9 +42,12 @@ class HMFF(nn.Module):
                 f"{tuple(decoder.shape)}; resize and project the decoder's first, as HMFFNeck does"
             )
         share = self._encoder_share(encoder, decoder)
-        gated_encoder = F.silu(encoder * (1 + share))
-        gated_decoder = F.silu(decoder * (2 - share))
-        return self.out_projection(torch.addcmul(encoder, gated_encoder, gated_decoder))
+        # Without a backward pass to serve, each step can overwrite the last.
+        in_place = not torch.is_grad_enabled()
+        gated_encoder = F.silu(encoder * (1 + share), in_place)
+        gated_decoder = F.silu(decoder * (2 - share), in_place)
+        woven = gated_encoder.mul_(gated_decoder) if in_place else gated_encoder * gated_decoder
+        return self.out_projection(woven.add_(encoder))
 
     def _encoder_share(self, encoder: Tensor, decoder: Tensor) -> Tensor:
         """Return :math:`W_1` as ``(N, 1, H, W)``."""
@@ -59,5 +62,7 @@ class HMFF(nn.Module):
         local = self.dilated_conv(self.local_conv(encoder)).permute(0, 2, 3, 1)
         semantic = decoder.permute(0, 2, 3, 1)
         logit = local @ local_weight + bias
-        logit = logit + mean_weight * semantic.mean(-1) + max_weight * semantic.max(-1).values
+        # amax is the quicker one forward, and max backward.
+        peak = semantic.max(-1).values if semantic.requires_grad else semantic.amax(-1)
+        logit = logit + mean_weight * semantic.mean(-1) + max_weight * peak
         return logit.sigmoid().unsqueeze(1)

@@ -3,6 +3,7 @@
 from mmcv.cnn import ConvModule, build_activation_layer
 from torch import Tensor, nn
 
+from mmseg_istd.models.layers.winograd import MIN_CHANNELS, WinogradConv2d
 from mmseg_istd.models.layers.wtconv import WTConv2d
 
 
@@ -33,6 +34,8 @@ class BasicBlock(_Residual):
         norm_cfg: dict | None,
         act_cfg: dict,
     ) -> None:
+        if conv_cfg is None and out_channels >= MIN_CHANNELS:
+            conv_cfg = dict(type=WinogradConv2d)
         bricks = dict(padding=1, conv_cfg=conv_cfg, norm_cfg=norm_cfg)
         body = nn.Sequential(
             ConvModule(in_channels, out_channels, 3, stride, act_cfg=act_cfg, **bricks),

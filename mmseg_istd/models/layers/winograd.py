@@ -1,4 +1,6 @@
-"""Winograd's F(4×4, 3×3) convolution (Lavin and Gray, CVPR 2016), for inference on the CPU."""
+"""Winograd's F(4×4, 3×3) convolution (Lavin and Gray, CVPR 2016), for wide layers on the CPU."""
+
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,47 +10,9 @@ from torch.nn import functional as F
 _TILE, _SPAN = 4, 6
 # Five interpolation points, chosen to round little in float32; the sixth is infinity.
 _POINTS = (0.0, 1.0, -1.0, 0.5, -2.0)
-
-
-class WinogradConv2d(nn.Module):
-    r"""A trained 3×3 convolution of stride 1 and padding 1, in a quarter of the multiplications.
-
-    Each 6×6 input tile :math:`d` gives a 4×4 output tile :math:`A^T [(G g G^T) \odot (B^T d B)] A`.
-    :math:`G` and :math:`A` evaluate polynomials at six points, and :math:`B` interpolates. The
-    transforms cost passes over memory, so this pays only for wide layers.
-
-    Shape:
-        - input: ``(N, C_in, H, W)``
-        - output: ``(N, C_out, H, W)``
-    """
-
-    weight: Tensor
-    bias: Tensor
-    to_points: Tensor
-    from_points: Tensor
-
-    def __init__(self, conv: nn.Conv2d) -> None:
-        super().__init__()
-        taps = conv.weight.detach().double().permute(2, 3, 1, 0).flatten(0, 1)
-        buffers = {
-            "weight": torch.tensordot(_on_both_axes(_evaluation(3)), taps, dims=1),
-            "bias": torch.zeros(conv.out_channels) if conv.bias is None else conv.bias.detach(),
-            "to_points": _on_both_axes(np.linalg.inv(_evaluation(_SPAN)).T),
-            "from_points": _on_both_axes(_evaluation(_TILE).T),
-        }
-        for name, tensor in buffers.items():
-            self.register_buffer(name, tensor.float())
-
-    def forward(self, x: Tensor) -> Tensor:
-        batch, channels, height, width = x.shape
-        x = F.pad(x.permute(0, 2, 3, 1), (0, 0, 1, 1 + -width % _TILE, 1, 1 + -height % _TILE))
-        tiles = x.unfold(1, _SPAN, _TILE).unfold(2, _SPAN, _TILE).permute(4, 5, 0, 1, 2, 3)
-        rows, columns = tiles.shape[3:5]
-        points = self.to_points @ tiles.reshape(_SPAN**2, -1)
-        products = torch.bmm(points.view(_SPAN**2, -1, channels), self.weight)
-        out = (self.from_points @ products.flatten(1)).view(_TILE, _TILE, batch, rows, columns, -1)
-        out = out.permute(2, 3, 0, 4, 1, 5).reshape(batch, rows * _TILE, columns * _TILE, -1)
-        return out[:, :height, :width].add_(self.bias).permute(0, 3, 1, 2)
+# Below these, the transforms cost more than they save.
+MIN_CHANNELS = 128
+_MIN_PIXELS = 1024
 
 
 def _evaluation(coefficients: int) -> np.ndarray:
@@ -57,4 +21,93 @@ def _evaluation(coefficients: int) -> np.ndarray:
 
 
 def _on_both_axes(matrix: np.ndarray) -> Tensor:
-    return torch.from_numpy(np.kron(matrix, matrix))
+    return torch.from_numpy(np.kron(matrix, matrix)).float()
+
+
+_KERNEL_POINTS = _on_both_axes(_evaluation(3))
+_OUTPUT_POINTS = _on_both_axes(_evaluation(_TILE))
+_INPUT_POINTS = _on_both_axes(np.linalg.inv(_evaluation(_SPAN)).T)
+
+
+class WinogradConv2d(nn.Conv2d):
+    r"""``nn.Conv2d``, in a quarter of the multiplications where that pays.
+
+    Each 6×6 input tile :math:`d` gives a 4×4 output tile :math:`A^T [(G g G^T) \odot (B^T d B)] A`.
+    :math:`G` and :math:`A` evaluate polynomials at six points, and :math:`B` interpolates. This
+    applies to a dense 3×3 kernel of stride 1 and padding 1, in float32 on the CPU, where PyTorch
+    has no such kernel. Everything else takes ``nn.Conv2d``'s own path.
+    """
+
+    _frozen_points: Tensor | None = None
+
+    def freeze(self) -> None:
+        """Transform the kernel once, for a layer whose weights will not change again."""
+        self._frozen_points = _kernel_points(self.weight.detach().float().cpu())
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self._pays_for(x):
+            return super().forward(x)
+        if self._frozen_points is None:
+            out = _Winograd.apply(x, self.weight)
+        else:
+            out = _convolve(_input_points(x), self._frozen_points, x.shape)
+        return out if self.bias is None else out.add_(self.bias[:, None, None])
+
+    def _pays_for(self, x: Tensor) -> bool:
+        return (
+            x.is_cpu
+            and x.dtype == torch.float32
+            and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling())
+            and (self.kernel_size, self.groups, self.padding_mode) == ((3, 3), 1, "zeros")
+            and self.stride == self.padding == self.dilation == (1, 1)
+            and x.numel() >= _MIN_PIXELS * self.in_channels
+        )
+
+
+class _Winograd(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
+        points = _input_points(x)
+        ctx.save_for_backward(points, weight)
+        return _convolve(points, _kernel_points(weight), x.shape)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
+        points, weight = ctx.saved_tensors
+        mirrored = _kernel_points(weight.transpose(0, 1).flip(2, 3))
+        grad_x = _convolve(_input_points(grad), mirrored, grad.shape)
+        by_point = _transform(_OUTPUT_POINTS, _tiles(grad, border=0)).transpose(1, 2) @ points
+        grad_weight = _transform(_KERNEL_POINTS.T, by_point).unflatten(0, (3, 3))
+        return grad_x, grad_weight.permute(2, 3, 0, 1)
+
+
+def _tiles(x: Tensor, border: int) -> Tensor:
+    """Cut a map into ``(pixels of a tile, tiles, C)``, each tile with a border."""
+    _, channels, height, width = x.shape
+    margins = border, border + -width % _TILE, border, border + -height % _TILE
+    x, side = F.pad(x.permute(0, 2, 3, 1), (0, 0, *margins)), _TILE + 2 * border
+    tiles = x.unfold(1, side, _TILE).unfold(2, side, _TILE).permute(4, 5, 0, 1, 2, 3)
+    return tiles.reshape(side * side, -1, channels)
+
+
+def _transform(matrix: Tensor, stack: Tensor) -> Tensor:
+    return (matrix @ stack.flatten(1)).unflatten(1, stack.shape[1:])
+
+
+def _input_points(x: Tensor) -> Tensor:
+    return _transform(_INPUT_POINTS, _tiles(x, border=1))
+
+
+def _kernel_points(weight: Tensor) -> Tensor:
+    return _transform(_KERNEL_POINTS, weight.permute(2, 3, 0, 1).flatten(0, 1)).transpose(1, 2)
+
+
+def _convolve(input_points: Tensor, kernel_points: Tensor, input_shape: torch.Size) -> Tensor:
+    batch, _, height, width = input_shape
+    rows, columns = -(-height // _TILE), -(-width // _TILE)
+    tiles = _transform(_OUTPUT_POINTS.T, input_points @ kernel_points)
+    tiles = tiles.view(_TILE, _TILE, batch, rows, columns, -1).permute(2, 3, 0, 4, 1, 5)
+    out = tiles.reshape(batch, rows * _TILE, columns * _TILE, -1)[:, :height, :width]
+    # Autograd forbids changing a view in place, which the layers that follow may do.
+    return out.contiguous().permute(0, 3, 1, 2).detach()

@@ -107,9 +107,8 @@ class WTConv2d(nn.Module):
             x = F.pad(x, [max(margin, 0) for margin in self._margins])
         with without_cpu_autocast(x) as x:
             weight, bias = self.base_scale.fold_into(self.base_conv)
-            out = depthwise_conv2d(x, weight, bias, self.dilation)
-            if self.wavelet_convs:
-                out = self._filter_bands(x, level=0).add_(out)
+            from_bands = self._filter_bands(x, level=0) if self.wavelet_convs else 0
+            out = depthwise_conv2d(x, weight, bias, self.dilation).add_(from_bands)
         if min(self._margins) < 0:
             out = F.pad(out, [min(margin, 0) for margin in self._margins])
         if self.stride != (1, 1):
@@ -132,17 +131,14 @@ class WTConv2d(nn.Module):
 
     def _filter_bands(self, x: Tensor, level: int) -> Tensor:
         """Return :math:`Z` of this level, which includes the levels below."""
-        bands = self.transform(x)
+        bands, low = self.transform(x)
         scale, conv = cast(_Scale, self.wavelet_scale[level]), self.wavelet_convs[level]
         weight, _ = scale.fold_into(cast(nn.Conv2d, conv))
-        kernels = weight.unflatten(0, (-1, _BANDS)).unbind(1)
-        filtered = [
-            depthwise_conv2d(band, kernel, None, self.dilation)
-            for band, kernel in zip(bands, kernels, strict=True)
-        ]
-        if level + 1 < len(self.wavelet_convs):
-            filtered[0] = filtered[0] + self._filter_bands(bands[0], level + 1)
-        return self.transform.inverse(filtered, x.shape[2:])
+        # The parameters list each channel's four bands, and the transform each band's channels.
+        weight = weight.unflatten(0, (-1, _BANDS)).transpose(0, 1).flatten(0, 1)
+        bands = depthwise_conv2d(bands, weight, None, self.dilation)
+        below = self._filter_bands(low, level + 1) if level + 1 < len(self.wavelet_convs) else None
+        return self.transform.inverse(bands, x.shape[2:], below)
 
     def _margins_beyond_same_size(self) -> tuple[int, int, int, int]:
         """Return what ``padding`` adds on the left, right, top and bottom; negative crops."""
