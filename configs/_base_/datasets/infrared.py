@@ -5,7 +5,7 @@ train_pipeline = [
     load_frame,
     *load_mask,
     dict(type="NormalizeFrame"),
-    dict(type="RandomTargetCrop", crop_size=96, target_prob=0.7),
+    dict(type="RandomTargetCrop", crop_size=96, target_prob=0.9),
     dict(type="RandomFlipRotate"),
     dict(type="RandomIntensity"),
     dict(type="PackSegInputs", meta_keys=()),

@@ -2,7 +2,7 @@ _base_ = "../default_runtime.py"
 
 optim_wrapper = dict(
     type="OptimWrapper",
-    optimizer=dict(type="AdamW", lr=4e-3, weight_decay=0.05, fused=True),
+    optimizer=dict(type="AdamW", lr=6e-3, weight_decay=0.05, fused=True),
     clip_grad=dict(max_norm=1.0, foreach=True),
 )
 # The cosine ends with the run, so train_cfg.max_iters alone sets the length.
