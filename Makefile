@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint benchmark gpu
 
 install: $(VENV)/.installed
 
@@ -19,6 +19,10 @@ lint: $(VENV)/.installed-dev
 
 benchmark: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+gpu: $(VENV)/.installed-dev
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'PyTorch finds no GPU'"
+	$(MAKE) test benchmark
 
 $(VENV)/.installed: pyproject.toml requirements/runtime.txt requirements/onedl.txt requirements/constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import pkgutil
 import time
 from pathlib import Path
@@ -15,10 +16,10 @@ from mmseg.registry import MODELS
 from benchmarks.peer_scores import peer_scores
 from benchmarks.plain import PLAIN_OPTIONS, PlainWTConv2d
 from mmseg_istd import Detector
+from mmseg_istd.allocator import OPT_OUT_VARIABLE, reuse_freed_memory
 from mmseg_istd.apis.config import build_runner, load_config
 from mmseg_istd.cli import main
 from mmseg_istd.datasets import generate_scene
-from mmseg_istd.engine.allocator import reuse_freed_memory
 from mmseg_istd.engine.checkpoints import CHECKPOINT_VERSION, META_KEY
 from mmseg_istd.evaluation import ISTDMetric
 from mmseg_istd.io.files import configs_dir
@@ -32,10 +33,13 @@ CONFIGS = {
 }
 
 
-def layer(shape, device, *, plain=False, backward=False, channels_last=False, tuned=True):
-    """``tuned`` applies the allocator settings of our commands, to the plain form too."""
-    if tuned:
-        reuse_freed_memory()
+def default_allocator(setup):
+    """Run a set-up without the allocator setting that our code would apply to its process."""
+    os.environ[OPT_OUT_VARIABLE] = "1"
+    return setup()
+
+
+def layer(shape, device, *, plain=False, backward=False, channels_last=False):
     module = (PlainWTConv2d if plain else WTConv2d)(shape[1], shape[1]).to(device)
     layout = torch.channels_last if channels_last else torch.contiguous_format
     x = torch.randn(shape, device=device).to(memory_format=layout).requires_grad_(backward)

@@ -15,7 +15,8 @@ from dataclasses import dataclass
 
 import torch
 
-_WARM_UP_CALLS = 2
+# The heap takes a few calls to reach its final size.
+_WARM_UP_CALLS = 4
 _MIN_TURN_SECONDS = 0.05
 # OpenMP threads spin for a moment after their work, which would slow the next contender.
 _SETTLE_SECONDS = 0.03

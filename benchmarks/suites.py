@@ -4,11 +4,15 @@ from functools import partial
 
 from benchmarks import cases
 
-PLAIN = "plain form"
-
 
 def _label(shape):
     return "×".join(map(str, shape))
+
+
+def _plain(setup):
+    """Return the stated baseline, and the same with our allocator setting to show its share."""
+    plain = partial(setup, plain=True)
+    return {"plain form": partial(cases.default_allocator, plain), "plain form, tuned": plain}
 
 
 def layer(options, folder):
@@ -16,55 +20,39 @@ def layer(options, folder):
         for shape in ((1, 32, 256, 256), (4, 64, 128, 128), (2, 48, 107, 159), (8, 16, 48, 48)):
             setup = partial(cases.layer, shape, options.device, backward=backward)
             passes = "forward and backward" if backward else "forward"
-            yield (
-                f"WTConv2d {passes}, {_label(shape)}",
-                {
-                    "channels-last, as in our models": partial(setup, channels_last=True),
-                    "default layout": setup,
-                    "default layout and allocator": partial(setup, tuned=False),
-                    PLAIN: partial(setup, plain=True),
-                    f"{PLAIN}, default allocator": partial(setup, plain=True, tuned=False),
-                },
-            )
+            ours = {"channels-last": partial(setup, channels_last=True), "default layout": setup}
+            yield f"WTConv2d {passes}, {_label(shape)}", ours | _plain(setup)
 
 
 def inference(options, folder):
-    for shape in ((512, 512), (213, 317), (1024, 1280)):
+    for shape in ((512, 512), (213, 317), (768, 1024)):
         contenders = {
             f"{size} Detector": partial(cases.detector, size, shape, options.device, folder)
             for size in ("paper", "lite")
         }
-        contenders[f"paper, {PLAIN}"] = partial(
-            cases.forward, "paper", (1, 1, *shape), options.device, plain=True
-        )
+        contenders |= _plain(partial(cases.forward, "paper", (1, 1, *shape), options.device))
         for factory in options.peer:
             peer = partial(cases.outside_model, factory, shape, options.device)
             contenders |= {factory: peer, f"{factory}, tuned": partial(peer, tuned=True)}
         yield f"One frame of {_label(shape)}", contenders
     if options.device == "cuda":
         batched = partial(cases.forward, "paper", (32, 1, 512, 512), "cuda")
-        contenders = {"AMP": partial(batched, amp=True), PLAIN: partial(batched, plain=True)}
-        yield "Paper model, 32 frames of 512×512", contenders
+        contenders = {"AMP": partial(batched, amp=True), "float32": batched}
+        yield "Paper model, 32 frames of 512×512", contenders | _plain(batched)
 
 
 def training(options, folder):
     scenes = cases.write_scenes(folder, 40, (256, 320))
     step = partial(cases.training_step, "paper", scenes, 1)
-    yield "Training step, paper's recipe", {"ours": step, PLAIN: partial(step, plain=True)}
+    yield "Training step, paper's recipe", {"ours": step} | _plain(step)
     step = partial(cases.training_step, "lite", scenes, 5)
-    yield (
-        "Training step, lite",
-        {
-            "model and optimiser alone": partial(cases.bare_step, "lite", scenes, 5),
-            "whole step": step,
-            PLAIN: partial(step, plain=True),
-        },
-    )
+    ours = {"ours": step, "model and optimiser alone": partial(cases.bare_step, "lite", scenes, 5)}
+    yield "Training step, lite", ours | _plain(step)
 
 
 def validation(options, folder):
     run = partial(cases.validation, "lite", cases.write_scenes(folder, 20, (213, 317)))
-    yield "Validation, lite, 20 frames of 213×317", {"ours": run, PLAIN: partial(run, plain=True)}
+    yield "Validation, lite, 20 frames of 213×317", {"ours": run} | _plain(run)
 
 
 def scoring(options, folder):

@@ -9,7 +9,7 @@ from mmengine.runner import Runner
 from mmseg.registry import RUNNERS
 
 import mmseg_istd.plugin  # noqa: F401
-from mmseg_istd.engine.allocator import reuse_freed_memory
+from mmseg_istd.allocator import reuse_freed_memory
 from mmseg_istd.errors import MissingInputError
 from mmseg_istd.io.files import PathLike, configs_dir
 

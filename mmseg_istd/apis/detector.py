@@ -15,8 +15,8 @@ from mmseg.registry import MODELS
 from numpy.typing import NDArray
 
 import mmseg_istd.plugin  # noqa: F401
+from mmseg_istd.allocator import reuse_freed_memory
 from mmseg_istd.components import Components
-from mmseg_istd.engine.allocator import reuse_freed_memory
 from mmseg_istd.engine.checkpoints import (
     load_weights,
     own_meta,

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.modules.utils import _pair
 
+from mmseg_istd.allocator import reuse_freed_memory
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.layers.depthwise import (
     DepthwiseConv2d,
@@ -30,6 +31,8 @@ class WTConv2d(nn.Module):
         Y_{LL}^{(i)}, Y_H^{(i)} &= s^{(i)} \odot \mathrm{Conv}(W^{(i)}, (X_{LL}^{(i)}, X_H^{(i)}))\\
         Z^{(i)} &= \mathrm{IWT}(Y_{LL}^{(i)} + Z^{(i+1)}, Y_H^{(i)}) \\
         \mathrm{out} &= s^{(0)} \odot \mathrm{Conv}(W^{(0)}, X) + Z^{(1)}
+
+    Building one calls :func:`~mmseg_istd.allocator.reuse_freed_memory`.
 
     Args:
         in_channels: Channels of the input.
@@ -73,6 +76,7 @@ class WTConv2d(nn.Module):
             raise InputError(f"wt_levels must be 0 or more, got {wt_levels}")
         if isinstance(padding, str) and padding not in ("same", "valid"):
             raise InputError(f"padding must be 'same', 'valid' or a size, got {padding!r}")
+        reuse_freed_memory()
         if groups is None:
             groups = in_channels if in_channels == out_channels else 1
         self.in_channels, self.out_channels, self.groups = in_channels, out_channels, groups
