@@ -15,3 +15,8 @@ class MissingInputError(ISTDError, FileNotFoundError):
 
 class DivergenceError(ISTDError, FloatingPointError):
     """The training loss is no longer finite."""
+
+
+def require_threshold(threshold: float) -> None:
+    if not 0 < threshold < 1:
+        raise InputError(f"threshold must be a probability between 0 and 1, got {threshold}")

@@ -22,9 +22,12 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def unformatted_config_dumps():
-    """A run pretty-prints its config a dozen times, which takes longer than a tiny run trains."""
-    with mock.patch.object(Config, "fromfile", partial(Config.fromfile, format_python_code=False)):
+def quick_runner_start():
+    """Pretty-printing its config and probing the compilers take longer than a tiny run trains."""
+    with (
+        mock.patch.object(Config, "fromfile", partial(Config.fromfile, format_python_code=False)),
+        mock.patch("mmengine.runner.runner.collect_env", dict),
+    ):
         yield
 
 

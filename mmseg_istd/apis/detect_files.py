@@ -72,10 +72,10 @@ def detect_files(
         for name, path in frames.items():
             try:
                 frame = read_image(path)
+                found = detector(frame)
             except ISTDError as error:
-                yield error
+                yield error if str(path) in str(error) else InputError(f"{path}: {error}")
                 continue
-            found = detector(frame)
             write_mask(Path(out_dir, "masks", f"{name}.png"), found.mask)
             if overlays:
                 picture = draw_overlay(frame, found.mask)

@@ -1,5 +1,6 @@
 """Finding targets in frames with a trained model."""
 
+import math
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -23,11 +24,14 @@ from mmseg_istd.engine.checkpoints import (
     read_checkpoint,
     resolve_checkpoint,
 )
-from mmseg_istd.errors import InputError
+from mmseg_istd.errors import InputError, require_threshold
 from mmseg_istd.evaluation.istd_metric import target_probability
 from mmseg_istd.io.files import PathLike
 from mmseg_istd.io.images import read_image
 from mmseg_istd.models import optimize_for_inference
+
+# A frame runs whole, and memory grows with it.
+MAX_PIXELS = 4096 * 4096
 
 _LOADERS = ("LoadImageFromFile", "LoadAnnotations")
 
@@ -61,7 +65,7 @@ class Detection:
 
 
 class Detector:
-    """Run a trained model on frames of any size and depth.
+    """Run a trained model on frames of any depth, and any size up to ``MAX_PIXELS``.
 
     Args:
         model: A checkpoint from ``tools/train.py``, or its work directory. It holds the model's
@@ -77,8 +81,7 @@ class Detector:
     def __init__(
         self, model: PathLike, *, threshold: float = 0.5, device: str | torch.device | None = None
     ) -> None:
-        if not 0 < threshold < 1:
-            raise InputError(f"threshold must be a probability between 0 and 1, got {threshold}")
+        require_threshold(threshold)
         self.threshold = threshold
         path = resolve_checkpoint(model)
         checkpoint = read_checkpoint(path)
@@ -94,21 +97,31 @@ class Detector:
             network = MODELS.build(_checked(meta["model"], path))
         load_weights(network, checkpoint, path)
         reuse_freed_memory()
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         self.model: BaseSegmentor = optimize_for_inference(
-            revert_sync_batchnorm(network).to(device)
+            revert_sync_batchnorm(network).to(_usable(device))
         )
 
     def __call__(self, frame: NDArray | PathLike) -> Detection:
         """Detect in an image file, or in an ``(H, W)`` or ``(H, W, C)`` array."""
         image = read_image(frame) if isinstance(frame, str | os.PathLike) else np.asarray(frame)
         size = image.shape[:2]
+        if math.prod(size) > MAX_PIXELS:
+            raise InputError(f"a frame of shape {size} is over the limit of {MAX_PIXELS} pixels")
         sample = self._pipeline(dict(img=image, img_path=None, img_shape=size, ori_shape=size))
         with torch.inference_mode():
             (prediction,) = self.model.test_step(pseudo_collate([sample]))
         probability = target_probability(prediction.seg_logits.data)
         mask = probability > self.threshold
         return Detection(mask, probability, _targets(mask, probability))
+
+
+def _usable(device: str | torch.device | None) -> torch.device:
+    try:
+        return torch.empty(
+            0, device=device or ("cuda" if torch.cuda.is_available() else "cpu")
+        ).device
+    except (AssertionError, RuntimeError) as error:
+        raise InputError(f"cannot run on device {device!r}: {str(error).splitlines()[0]}") from None
 
 
 def _targets(mask: NDArray[np.bool_], probability: NDArray[np.float32]) -> list[Target]:

@@ -8,8 +8,7 @@ from typing import Any
 
 from mmengine.config import Config
 from mmengine.dist import is_main_process
-from mmengine.model import BaseTTAModel, is_model_wrapper
-from mmengine.runner import Runner
+from mmengine.model import BaseTTAModel
 
 from mmseg_istd.apis.config import build_runner
 from mmseg_istd.engine.checkpoints import (
@@ -64,7 +63,7 @@ def evaluate(
         scored = describe_data(runner.test_dataloader.dataset, split)
         _refuse_overlap(scored, trained.get("data", []), split)
         # The runner would only log a mismatch, and then score the weights that it drew at random.
-        load_weights(_bare_model(runner), stored, checkpoint)
+        load_weights(runner.model, stored, checkpoint)
         scores = runner.test()
 
     record_path = Path(record_path or Path(runner.log_dir, "result.json"))
@@ -72,7 +71,7 @@ def evaluate(
         fields = {
             "name": Path(config.filename or "config").stem,
             "scores": scores,
-            "tta": tta,
+            "tta": any(isinstance(module, BaseTTAModel) for module in runner.model.modules()),
             "split": [_count_samples(part) for part in scored],
             "training": {
                 "data": [_count_samples(part) for part in trained.get("data", [])] or None,
@@ -99,6 +98,8 @@ def _test_config(
         raise InputError(f"the config has no {split}_dataloader")
     config.test_dataloader = config[f"{split}_dataloader"]
     config.test_evaluator = config[f"{split}_evaluator"]
+    # A runner writes its config into its folder, which must not replace the training run's.
+    config.work_dir = str(Path(config.work_dir, split))
     if tta:
         if "tta_model" not in config or "tta_pipeline" not in config:
             raise InputError("--tta needs tta_model and tta_pipeline in the config")
@@ -110,13 +111,6 @@ def _test_config(
         folders = dict(out_dir=out_dir and str(out_dir), show_dir=show_dir and str(show_dir))
         config.default_hooks.output.update(folders)
     return config
-
-
-def _bare_model(runner: Runner) -> Any:
-    model = runner.model
-    while is_model_wrapper(model) or isinstance(model, BaseTTAModel):
-        model = model.module
-    return model
 
 
 def _refuse_overlap(scored: list[dict], seen: list[dict], split: str) -> None:

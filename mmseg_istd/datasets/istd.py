@@ -50,11 +50,14 @@ class ISTDDataset(BaseSegDataset):
         val_every: Without a validation split, hold out one training frame in this many.
         ann_file: A split list to use in place of ``split``, relative to ``data_root``.
         data_prefix: ``img_path`` and ``seg_map_path`` folders, where they have other names.
+        img_suffix: What follows a frame's name in its file name; by default any image suffix.
+        seg_map_suffix: The same for masks, such as ``'_mask.png'``.
         cache_mb: Memory for decoded, normalised frames, in each loader process. Test sets are read
             once, so their configs set it to 0.
         **kwargs: Other arguments of MMSeg's ``BaseSegDataset``.
 
     Attributes:
+        loads_normalized: Whether ``load_frame`` includes ``NormalizeFrame``.
         false_alarms: ``(frames, slots, 2)`` rows and columns, -1 where unused, which
             ``FalseAlarmMiningHook`` fills for ``RandomTargetCrop``.
     """
@@ -71,6 +74,8 @@ class ISTDDataset(BaseSegDataset):
         val_every: int = 5,
         ann_file: str = "",
         data_prefix: dict[str, str] | None = None,
+        img_suffix: str = "",
+        seg_map_suffix: str = "",
         cache_mb: float = 2048,
         lazy_init: bool = False,
         **kwargs: Any,
@@ -85,6 +90,8 @@ class ISTDDataset(BaseSegDataset):
             data_root=str(root),
             ann_file=ann_file,
             data_prefix=data_prefix or {},
+            img_suffix=img_suffix,
+            seg_map_suffix=seg_map_suffix,
             lazy_init=True,
             **kwargs,
         )
@@ -92,6 +99,7 @@ class ISTDDataset(BaseSegDataset):
         _require_binarized_masks(steps)
         repeatable = list(takewhile(lambda step: type(step) in _REPEATABLE, steps))
         self._load, self._augment = Compose(repeatable), Compose(steps[len(repeatable) :])
+        self.loads_normalized = any(isinstance(step, NormalizeFrame) for step in repeatable)
         if not lazy_init:
             self.full_init()
 
@@ -103,7 +111,9 @@ class ISTDDataset(BaseSegDataset):
 
     def load_data_list(self) -> list[dict]:
         root = Path(self.data_root)
-        images, masks = map(NamedFiles, self._folders(root))
+        image_folder, mask_folder = self._folders(root)
+        images = NamedFiles(image_folder, ending=self.img_suffix)
+        masks = NamedFiles(mask_folder, ending=self.seg_map_suffix)
         if self.ann_file:
             split = Split(read_split_list(self.ann_file, images), Path(self.ann_file).name)
         elif self.split is None:

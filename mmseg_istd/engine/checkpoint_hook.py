@@ -13,17 +13,24 @@ from mmseg.registry import HOOKS
 
 from mmseg_istd.engine.checkpoints import (
     CHECKPOINT_VERSION,
-    LAST_POINTER,
     META_KEY,
     best_checkpoints,
+    load_weights,
     own_meta,
+    periodic_checkpoints,
     read_checkpoint,
     step_of,
 )
+from mmseg_istd.engine.finite_loss_hook import require_finite_weights
 from mmseg_istd.engine.provenance import describe_code, describe_data, describe_hardware
-from mmseg_istd.errors import DivergenceError, InputError
+from mmseg_istd.errors import InputError
 from mmseg_istd.io.files import atomic_path
 from mmseg_istd.io.records import to_plain
+
+# MMEngine's own tools resume from the path in this file.
+_LAST_POINTER = "last_checkpoint"
+_LESS_IS_BETTER = ("Fa", "FPR", "MSE", "RMSE", "loss")
+_SCHEDULE_KEYS = ("optim_wrapper", "param_scheduler", "train_cfg")
 
 
 @HOOKS.register_module()
@@ -39,7 +46,7 @@ class SafeCheckpointHook(Hook):
         by_epoch: Whether a step is an epoch or an iteration.
         max_keep_ckpts: Periodic checkpoints to keep; -1 keeps all.
         save_best: The validation figure that picks the best checkpoint.
-        rule: Whether ``'greater'`` or ``'less'`` is better.
+        rule: Whether ``'greater'`` or ``'less'`` is better; by default the figure's name tells.
     """
 
     priority = "VERY_LOW"
@@ -50,8 +57,9 @@ class SafeCheckpointHook(Hook):
         by_epoch: bool = True,
         max_keep_ckpts: int = 2,
         save_best: str | None = None,
-        rule: str = "greater",
+        rule: str | None = None,
     ) -> None:
+        rule = rule or ("less" if (save_best or "").endswith(_LESS_IS_BETTER) else "greater")
         if rule not in ("greater", "less"):
             raise InputError(f"rule must be 'greater' or 'less', got {rule!r}")
         self.interval, self.by_epoch, self.max_keep_ckpts = interval, by_epoch, max_keep_ckpts
@@ -63,6 +71,20 @@ class SafeCheckpointHook(Hook):
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         self._inherited = own_meta(checkpoint)
+        if not runner.cfg.get("resume"):
+            return
+        if "optimizer" not in checkpoint:
+            raise InputError(
+                f"{runner.cfg.load_from} has no optimiser state to resume; to start a new run from "
+                "its weights, leave out --resume"
+            )
+        load_weights(runner.model, checkpoint, runner.cfg.load_from)
+        schedule = self._schedule(runner)
+        if self._inherited.get("schedule", schedule) != schedule:
+            runner.logger.warning(
+                "The schedule's settings have changed, but resuming restores the checkpoint's "
+                "learning rates. For new ones, start a new run with load_from."
+            )
 
     def before_train(self, runner: Runner) -> None:
         self._work_dir = Path(runner.work_dir)
@@ -75,6 +97,7 @@ class SafeCheckpointHook(Hook):
         # Weights remember what they were trained on before this run.
         self._data = data + [seen for seen in self._inherited.get("data", []) if seen not in data]
         self._code = describe_code()
+        _warn_of_overlap(runner, data)
         if not is_main_process():
             return
         for partial in self._work_dir.glob(".[0-9]*.*.pth"):
@@ -113,14 +136,13 @@ class SafeCheckpointHook(Hook):
                 superseded.unlink()
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
-        if not all(tensor.isfinite().all() for tensor in checkpoint["state_dict"].values()):
-            raise DivergenceError(
-                f"the weights are not finite after iteration {runner.iter}, so they were not "
-                "saved. Lower the learning rate or clip gradients, then use --resume"
-            )
+        require_finite_weights(runner)
         # The log's history is pickled objects, and the log files hold it anyway.
         checkpoint["message_hub"] = dict(log_scalars={}, runtime_info={}, resumed_keys={})
         checkpoint["meta"] = to_plain(checkpoint["meta"])
+
+    def _schedule(self, runner: Runner) -> dict[str, Any]:
+        return to_plain({key: runner.cfg.get(key) for key in _SCHEDULE_KEYS})
 
     def _step(self, runner: Runner) -> int:
         return runner.epoch if self.by_epoch else runner.iter
@@ -136,11 +158,12 @@ class SafeCheckpointHook(Hook):
             return
         self._saved_step = step
         path = self._save(runner, f"{self._unit}_{step}.pth", {"by": "step"}, resumable=True)
-        with atomic_path(self._work_dir / LAST_POINTER) as pointer:
+        with atomic_path(self._work_dir / _LAST_POINTER) as pointer:
             pointer.write_text(str(path), encoding="utf-8")
         if self.max_keep_ckpts > 0:
-            saved = self._work_dir.glob(f"{self._unit}_*.pth")
-            so_far = sorted((file for file in saved if 0 <= step_of(file) <= step), key=step_of)
+            so_far = [
+                file for file in periodic_checkpoints(self._work_dir) if step_of(file) <= step
+            ]
             for superseded in so_far[: -self.max_keep_ckpts]:
                 superseded.unlink()
 
@@ -149,6 +172,7 @@ class SafeCheckpointHook(Hook):
             "version": CHECKPOINT_VERSION,
             "model": runner.cfg.get("model"),
             "test_pipeline": runner.cfg.get("test_pipeline"),
+            "schedule": self._schedule(runner),
             "data": self._data,
             "selection": {**selection, self._unit: self._step(runner)},
             "seconds": round(time.monotonic() - self._start),
@@ -170,10 +194,26 @@ class SafeCheckpointHook(Hook):
         return path
 
     def _move_earlier_run_aside(self, runner: Runner) -> None:
-        patterns = LAST_POINTER, "best_*_[0-9]*.pth", "iter_[0-9]*.pth", "epoch_[0-9]*.pth"
-        if earlier := [file for pattern in patterns for file in self._work_dir.glob(pattern)]:
+        pointer = self._work_dir.glob(_LAST_POINTER)
+        if earlier := [
+            *periodic_checkpoints(self._work_dir),
+            *best_checkpoints(self._work_dir),
+            *pointer,
+        ]:
             folder = self._work_dir / f"before_{runner.timestamp}"
             folder.mkdir(exist_ok=True)
             for file in earlier:
                 file.rename(folder / file.name)
             runner.logger.warning(f"Moved an earlier run's checkpoints to {folder}")
+
+
+def _warn_of_overlap(runner: Runner, data: list[dict[str, Any]]) -> None:
+    training, validation = (
+        {mark for part in data if part["role"] == role for mark in part.get("samples", {}).values()}
+        for role in ("training", "validation")
+    )
+    if shared := training & validation:
+        runner.logger.warning(
+            f"{len(shared)} of the {len(validation)} validation samples are also trained on, so "
+            "validation scores are inflated and favour an overfitted checkpoint."
+        )

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from unittest import mock
 
 import torch
+from mmengine.model import BaseTTAModel, is_model_wrapper
 from mmengine.runner import CheckpointLoader
 
 from mmseg_istd.errors import InputError, MissingInputError
@@ -18,7 +20,6 @@ from mmseg_istd.io.folders import summarize
 # Our part of a checkpoint is meta[META_KEY]; docs/training.md lists its fields.
 META_KEY = "mmseg_istd"
 CHECKPOINT_VERSION = 1
-LAST_POINTER = "last_checkpoint"
 
 
 def read_checkpoint(path: PathLike, map_location: Any = "cpu") -> dict[str, Any]:
@@ -53,6 +54,8 @@ def load_weights(model: torch.nn.Module, checkpoint: dict[str, Any], path: PathL
     """Load every weight of the model, or say which ones the checkpoint lacks or misfits."""
     state = checkpoint.get("state_dict", checkpoint)
     state = {name.removeprefix("module."): tensor for name, tensor in state.items()}
+    while is_model_wrapper(model) or isinstance(model, BaseTTAModel):
+        model = model.get_submodule("module")
     try:
         missing, unused = model.load_state_dict(state, strict=False)
     except RuntimeError as error:
@@ -66,22 +69,28 @@ def load_weights(model: torch.nn.Module, checkpoint: dict[str, Any], path: PathL
         )
 
 
-def last_checkpoint(work_dir: PathLike) -> Path | None:
-    """Return a run's latest whole checkpoint, even if its folder has moved."""
-    pointer = Path(work_dir, LAST_POINTER)
-    if not pointer.is_file():
-        return None
-    return pointer.with_name(Path(pointer.read_text(encoding="utf-8").strip()).name)
+def periodic_checkpoints(work_dir: PathLike) -> list[Path]:
+    """Return the checkpoints that a run can resume from, the latest last."""
+    return _saved_as(work_dir, r"(iter|epoch)_\d+\.pth")
 
 
 def best_checkpoints(work_dir: PathLike) -> list[Path]:
     """Return a run's best checkpoints, the latest last. Only a killed run has more than one."""
-    return sorted(Path(work_dir).glob("best_*_[0-9]*.pth"), key=step_of)
+    return _saved_as(work_dir, r"best_.+_(iter|epoch)_\d+\.pth")
+
+
+def last_checkpoint(work_dir: PathLike) -> Path | None:
+    return next(reversed(periodic_checkpoints(work_dir)), None)
 
 
 def step_of(checkpoint: Path) -> int:
-    number = checkpoint.stem.rpartition("_")[2]
-    return int(number) if number.isdecimal() else -1
+    return int(checkpoint.stem.rpartition("_")[2])
+
+
+def _saved_as(work_dir: PathLike, pattern: str) -> list[Path]:
+    """Match names exactly, so that a user's renamed copies are never touched."""
+    files = Path(work_dir).glob("*.pth")
+    return sorted((file for file in files if re.fullmatch(pattern, file.name)), key=step_of)
 
 
 def resolve_checkpoint(path: PathLike) -> Path:

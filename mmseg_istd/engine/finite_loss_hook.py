@@ -9,6 +9,11 @@ from mmseg.registry import HOOKS
 
 from mmseg_istd.errors import DivergenceError
 
+_ADVICE = (
+    "The checkpoints saved so far are sound: start a new run from one, with load_from and a lower "
+    "learning rate or gradient clipping"
+)
+
 
 @HOOKS.register_module()
 class FiniteLossHook(Hook):
@@ -20,7 +25,14 @@ class FiniteLossHook(Hook):
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: dict | None = None
     ) -> None:
         if outputs is not None and not math.isfinite(loss := outputs["loss"].item()):
-            raise DivergenceError(
-                f"the loss is {loss} at iteration {runner.iter + 1}. The checkpoints saved so far "
-                "are sound: lower the learning rate or clip gradients, then use --resume"
-            )
+            raise DivergenceError(f"the loss is {loss} at iteration {runner.iter + 1}. {_ADVICE}")
+
+    def before_val(self, runner: Runner) -> None:
+        require_finite_weights(runner)
+
+
+def require_finite_weights(runner: Runner) -> None:
+    if not all(tensor.isfinite().all() for tensor in runner.model.parameters()):
+        raise DivergenceError(
+            f"the weights are not finite after iteration {runner.iter}. {_ADVICE}"
+        )

@@ -39,8 +39,11 @@ class FalseAlarmMiningHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         self._dataset = runner.train_dataloader.dataset
-        if not isinstance(self._dataset, ISTDDataset):
-            raise InputError("FalseAlarmMiningHook needs an ISTDDataset as the training set")
+        if not (isinstance(self._dataset, ISTDDataset) and self._dataset.loads_normalized):
+            raise InputError(
+                "FalseAlarmMiningHook needs one ISTDDataset whose pipeline has NormalizeFrame "
+                "before any random step; otherwise train without it, by custom_hooks=[]"
+            )
         self._points = self._dataset.false_alarms
         if runner.iter > 0 and self._stored is not None and len(self._stored) == len(self._points):
             self._points.copy_(self._stored)

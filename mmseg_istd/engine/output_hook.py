@@ -11,7 +11,7 @@ from mmseg.registry import HOOKS
 from mmseg.structures import SegDataSample
 
 from mmseg_istd.errors import InputError
-from mmseg_istd.evaluation.istd_metric import target_probability
+from mmseg_istd.evaluation.istd_metric import ISTDMetric, target_probability
 from mmseg_istd.io.files import PathLike, atomic_path
 from mmseg_istd.io.images import read_image, write_image, write_mask
 from mmseg_istd.visualization.overlay import draw_overlay
@@ -19,33 +19,36 @@ from mmseg_istd.visualization.overlay import draw_overlay
 
 @HOOKS.register_module()
 class ISTDOutputHook(Hook):
-    """Write files for each tested frame, under the frame's name.
+    """Write files for each tested frame, under its name, cut at the metric's threshold.
 
     Args:
         out_dir: Gets ``masks/<name>.png`` and ``probabilities/<name>.npy``.
         show_dir: Gets ``<name>.png``, with targets ringed and magnified.
-        threshold: A pixel is a target above this probability.
     """
 
-    def __init__(
-        self,
-        out_dir: PathLike | None = None,
-        show_dir: PathLike | None = None,
-        threshold: float = 0.5,
-    ) -> None:
-        self.out_dir, self.show_dir, self.threshold = out_dir, show_dir, threshold
+    def __init__(self, out_dir: PathLike | None = None, show_dir: PathLike | None = None) -> None:
+        self.out_dir, self.show_dir = out_dir, show_dir
 
     def before_test(self, runner: Runner) -> None:
+        self._names: dict[str, str] = {}
+        if self.out_dir is None and self.show_dir is None:
+            return
+        metrics = runner.test_evaluator.metrics
+        self._threshold = next((m.threshold for m in metrics if isinstance(m, ISTDMetric)), 0.5)
         dataset = runner.test_dataloader.dataset
         infos = [dataset.get_data_info(index) for index in range(len(dataset))]
         self._names = {i["img_path"]: i.get("name", Path(i["img_path"]).stem) for i in infos}
         if len(set(self._names.values())) < len(self._names):
             raise InputError("two test frames have one name; test their data sets one at a time")
-        inputs = {Path(i[key]).resolve() for i in infos for key in ("img_path", "seg_map_path")}
+        inputs = {
+            Path(i[key]).parent.resolve() for i in infos for key in ("img_path", "seg_map_path")
+        }
         for name in self._names.values():
             for path in self._paths(name).values():
-                if path.resolve() in inputs:
-                    raise InputError(f"{path} belongs to the data set; choose another folder")
+                if path.parent.resolve() in inputs:
+                    raise InputError(
+                        f"{path.parent} belongs to the data set; choose another folder"
+                    )
 
     def after_test_iter(
         self,
@@ -54,10 +57,10 @@ class ISTDOutputHook(Hook):
         data_batch: Any = None,
         outputs: Sequence[SegDataSample] = (),
     ) -> None:
-        for sample in outputs:
+        for sample in outputs if self._names else ():
             paths = self._paths(self._names[sample.img_path])
             probability = target_probability(sample.seg_logits.data)
-            mask = probability > self.threshold
+            mask = probability > self._threshold
             if self.out_dir is not None:
                 write_mask(paths["mask"], mask)
                 with atomic_path(paths["probability"]) as partial:

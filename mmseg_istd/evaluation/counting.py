@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mmseg_istd.components import Components
-from mmseg_istd.errors import InputError
+from mmseg_istd.errors import InputError, require_threshold
 
 MATCH_DISTANCE = 3.0
 CURVE_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -50,8 +50,7 @@ def count_frame(
     """Compare an ``(H, W)`` probability map, cut above ``threshold``, with its ground truth."""
     if probability.shape != mask.shape or mask.ndim != 2:
         raise InputError(f"cannot score a {probability.shape} map against a {mask.shape} mask")
-    if not 0 < threshold < 1:
-        raise InputError(f"threshold must be a probability between 0 and 1, got {threshold}")
+    require_threshold(threshold)
     # All but these few pixels are background at every threshold.
     floor = min(0.25 / ROC_LEVELS, threshold)
     indices = np.flatnonzero(probability > floor)

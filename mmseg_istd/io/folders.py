@@ -7,9 +7,8 @@ from pathlib import Path
 
 from mmseg_istd.errors import InputError, MissingInputError
 from mmseg_istd.io.files import PathLike
-from mmseg_istd.io.images import IMAGE_SUFFIXES
+from mmseg_istd.io.images import IMAGE_SUFFIXES, SIRST_MASK_ENDING
 
-_SIRST_MASK_ENDING = "_pixels0"
 _NAMED_PROBLEMS = 10
 
 
@@ -25,14 +24,21 @@ def list_files(folder: PathLike, suffixes: Collection[str] = IMAGE_SUFFIXES) -> 
 
 
 class NamedFiles:
-    """The files below a folder, by name: the relative path without suffix or ``_pixels0``."""
+    """The files below a folder, by name: the relative path without suffix or ``_pixels0``.
 
-    def __init__(self, folder: PathLike, suffixes: Collection[str] = IMAGE_SUFFIXES) -> None:
+    With an ``ending``, such as ``_mask.png``, only files that have it count, and names lose it.
+    """
+
+    def __init__(
+        self, folder: PathLike, suffixes: Collection[str] = IMAGE_SUFFIXES, *, ending: str = ""
+    ) -> None:
         self.folder = Path(folder)
         self._files: dict[str, list[Path]] = defaultdict(list)
         for path in list_files(folder, suffixes):
-            name = path.relative_to(folder).with_suffix("").as_posix()
-            self._files[name.removesuffix(_SIRST_MASK_ENDING)].append(path)
+            name = path.relative_to(folder).as_posix()
+            if name.lower().endswith(ending.lower()):
+                name = name[: -len(ending or path.suffix)]
+                self._files[name.removesuffix(SIRST_MASK_ENDING)].append(path)
 
     @property
     def names(self) -> list[str]:
@@ -43,7 +49,7 @@ class NamedFiles:
         path = Path(entry.replace("\\", "/"))
         if path.as_posix() not in self._files and path.suffix.lower() in IMAGE_SUFFIXES:
             path = path.with_suffix("")
-        return path.as_posix().removesuffix(_SIRST_MASK_ENDING)
+        return path.as_posix().removesuffix(SIRST_MASK_ENDING)
 
     def find(self, names: Iterable[str], kind: str) -> list[Path]:
         """Return the one file of each name, or say which names have none or several."""

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from mmseg_istd.errors import InputError, MissingInputError
 from mmseg_istd.io.files import PathLike, atomic_path
 
-IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff"})
+IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff"})
+
+SIRST_MASK_ENDING = "_pixels0"
 
 # SIRST publishes this mask enlarged. A nearest-neighbour resize gives its authors' correction.
 _KNOWN_MISFITS = {("Misc_111", (400, 592), (220, 325))}
@@ -21,14 +23,21 @@ def read_image(path: PathLike) -> NDArray:
     try:
         # Unlike cv2.imread, this opens non-ASCII paths on Windows.
         encoded = np.fromfile(path, np.uint8)
-        image = cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED) if encoded.size else None
+        pages = (
+            cv2.imdecodemulti(encoded, cv2.IMREAD_UNCHANGED, range=(0, 2))[1]
+            if encoded.size
+            else ()
+        )
     except FileNotFoundError:
         raise MissingInputError(f"{path} does not exist") from None
     except (OSError, cv2.error) as error:
         raise InputError(f"cannot read {path}: {error}") from None
-    if image is None:
+    if not pages:
         raise InputError(f"cannot read {path}: it is damaged or is not an image")
-    return image
+    # A smaller second page is a thumbnail.
+    if len(pages) > 1 and pages[1].shape == pages[0].shape:
+        raise InputError(f"{path} holds several frames; save each as a file of its own")
+    return pages[0]
 
 
 def write_image(path: PathLike, image: NDArray) -> None:
@@ -42,13 +51,14 @@ def write_mask(path: PathLike, mask: NDArray[np.bool_]) -> None:
 
 
 def drop_alpha(image: NDArray) -> NDArray:
-    """Return the colour channels of an ``(H, W)`` or ``(H, W, C)`` image as ``(H, W, 1 or 3)``."""
-    if image.ndim not in (2, 3) or image.size == 0 or image[0, 0].size > 4:
+    """Return an image as ``(H, W, C)``, without the last of exactly four channels."""
+    looks_channels_first = image.ndim == 3 and image.shape[0] <= 4 < image.shape[2]
+    if image.ndim not in (2, 3) or image.size == 0 or looks_channels_first:
         raise InputError(
-            f"a frame is (height, width) or (height, width, 1 to 4 channels), got {image.shape}"
+            f"a frame is (height, width) or (height, width, channels), got {image.shape}"
         )
     image = np.atleast_3d(image)
-    return image[..., :3] if image.shape[2] >= 3 else image[..., :1]
+    return image[..., :3] if image.shape[2] == 4 else image
 
 
 def read_mask(path: PathLike, frame_shape: tuple[int, ...] | None = None) -> NDArray[np.bool_]:
@@ -68,9 +78,19 @@ def read_mask(path: PathLike, frame_shape: tuple[int, ...] | None = None) -> NDA
             f"{path} has values up to {peak}, which mark neither background nor target; "
             "save targets as 1 or 255 on a background of 0"
         )
+    # IRSTD-1k's soft edges leave a single stray 1 in two masks.
+    if (
+        peak == 255
+        and np.count_nonzero(values == 1) > 1
+        and np.unique(values[values > 1]).size == 1
+    ):
+        raise InputError(
+            f"{path} holds both 1 and 255, so either could be the target; regions to ignore are "
+            "not supported, so save only the targets"
+        )
     if frame_shape is None or mask.shape == (size := frame_shape[:2]):
         return mask
-    if (Path(path).stem.removesuffix("_pixels0"), mask.shape, size) in _KNOWN_MISFITS:
+    if (Path(path).stem.removesuffix(SIRST_MASK_ENDING), mask.shape, size) in _KNOWN_MISFITS:
         return cv2.resize(mask.view(np.uint8), size[::-1], interpolation=cv2.INTER_NEAREST) > 0
     raise InputError(
         f"{path} is {mask.shape[1]}×{mask.shape[0]} but should match a frame of {size[1]}×{size[0]}"
@@ -83,13 +103,20 @@ def prediction_scale(paths: Iterable[PathLike]) -> int:
     One file cannot tell: a map that peaks at 1 is a 0/1 mask or a nearly empty probability map.
     """
     scale = 1
+    examples: dict[int, PathLike] = {}
     for path in paths:
         values = _read_plane(path)
         if values.dtype.kind == "f":
             break
-        scale = max(scale, _full_scale(values.max()))
-        if scale >= np.iinfo(values.dtype).max:
-            break
+        peak = values.max()
+        scale = max(scale, _full_scale(peak))
+        if peak in (1, 255, 65535) and np.count_nonzero(values) == np.count_nonzero(values == peak):
+            examples.setdefault(int(peak), path)
+        elif peak and scale >= np.iinfo(values.dtype).max:
+            return scale
+    if len(examples) > 1:
+        mixed = " and ".join(f"{path} is 0/{peak}" for peak, path in examples.items())
+        raise InputError(f"{mixed}; save all predictions on one scale")
     return scale
 
 
@@ -109,7 +136,14 @@ def read_probability(path: PathLike, scale: int) -> NDArray[np.float32]:
 
 def _read_plane(path: PathLike) -> NDArray:
     if Path(path).suffix.lower() != ".npy":
-        colours = drop_alpha(read_image(path))
+        image = read_image(path)
+        colours = drop_alpha(image)
+        if (
+            colours.size < image.size
+            and np.ptp(image[..., 3])
+            and not np.ptp(colours, (0, 1)).any()
+        ):
+            raise InputError(f"{path} has its content in its alpha channel; save it as grey")
         return colours[..., 0] if colours.shape[2] == 1 else colours.max(axis=2)
     try:
         values = np.load(path)

@@ -32,7 +32,7 @@ def read_record(path: PathLike) -> dict[str, Any]:
     if record.get("version") != RECORD_VERSION:
         raise InputError(
             f"{path} has record version {record.get('version')!r} and this release reads "
-            f"{RECORD_VERSION}; upgrade mmseg-istd"
+            f"version {RECORD_VERSION}; if it is from a later release, upgrade mmseg-istd"
         )
     return record
 

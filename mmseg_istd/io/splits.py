@@ -10,7 +10,18 @@ from mmseg_istd.io.folders import NamedFiles, summarize
 
 SPLITS = ("train", "val", "trainval", "test")
 
-_FOLDER_PAIRS = (("images", "masks"), ("IRSTD1k_Img", "IRSTD1k_Label"), ("img_dir", "ann_dir"))
+_SPELLINGS = {split: split for split in SPLITS} | {
+    "training": "train",
+    "valid": "val",
+    "validation": "val",
+    "testing": "test",
+}
+_FOLDER_PAIRS = (
+    ("images", "masks"),
+    ("IRSTD1k_Img", "IRSTD1k_Label"),
+    ("img_dir", "ann_dir"),
+    ("images", "annotations"),
+)
 # The first family that a data set has serves all its splits, so two protocols never mix.
 _LIST_FAMILIES = ("idx_427/{}.txt", "{}.txt", "splits/{}.txt", "img_idx/{}_*.txt")
 
@@ -60,6 +71,10 @@ def find_split(root: Path, frames: NamedFiles, split: str, val_every: int) -> Sp
         raise InputError(f"split must be one of {SPLITS}, got {split!r}")
     if val_every < 2:
         raise InputError(f"val_every must be 2 or more, got {val_every}")
+    # A loader that is pointed at one split's own folder must not be split again.
+    own_folders = frames.folder.parts[len(root.parts) - 1 :]
+    if split in (_SPELLINGS.get(folder.lower()) for folder in own_folders):
+        return Split(frames.names, "/".join(own_folders))
     given = _listed_splits(root, frames) or _subfolder_splits(frames)
     if not {"train", "trainval"} & set(given):
         rest = Split(frames.names, "all frames")
@@ -99,8 +114,8 @@ def _without(pool: Split, part: Split) -> Split:
 def _listed_splits(root: Path, frames: NamedFiles) -> dict[str, Split]:
     for family in _LIST_FAMILIES:
         found = {}
-        for split in SPLITS:
-            paths = sorted(root.glob(family.format(split)))
+        for spelling, split in _SPELLINGS.items():
+            paths = sorted(root.glob(family.format(spelling)))
             if len(paths) > 1:
                 raise InputError(f"{paths[0]} and {paths[1]} both list {split}; set ann_file")
             if paths:
@@ -113,7 +128,7 @@ def _listed_splits(root: Path, frames: NamedFiles) -> dict[str, Split]:
 
 def _subfolder_splits(frames: NamedFiles) -> dict[str, Split]:
     found = {}
-    for split in SPLITS:
-        if names := [name for name in frames.names if name.startswith(f"{split}/")]:
-            found[split] = Split(names, f"{frames.folder.name}/{split}")
+    for spelling, split in _SPELLINGS.items():
+        if names := [name for name in frames.names if name.lower().startswith(f"{spelling}/")]:
+            found[split] = Split(names, f"{frames.folder.name}/{spelling}")
     return found

@@ -1,6 +1,7 @@
 import csv
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -9,6 +10,7 @@ from mmseg_istd.apis.scoring import count_folder
 from mmseg_istd.apis.testing import evaluate
 from mmseg_istd.cli import main
 from mmseg_istd.datasets import ISTDDataset, generate_scene
+from mmseg_istd.errors import InputError
 from mmseg_istd.evaluation import compute_scores
 from mmseg_istd.io.images import read_mask, write_image
 from tests.helpers import write_frames
@@ -125,3 +127,19 @@ def test_file_names_stay_text_in_the_table(detect):
     write_image("=1+1,x.png", GREY)
     assert detect("=1+1,x.png") == 0
     assert {row["file"] for row in rows()} == {"./=1+1,x.png"}
+
+
+def test_frames_that_cannot_be_done_are_named(detect, capsys):
+    Path("in").mkdir()
+    cv2.imwritemulti("in/stack.tif", [GREY] * 3)
+    write_image("in/huge.png", np.zeros((4097, 4096), np.uint8))
+    write_image("in/raw.pgm", SCENE.frame)
+    assert detect("in") == 1
+    errors = capsys.readouterr().err
+    assert "stack.tif holds several frames" in errors and "huge.png: a frame of" in errors
+    assert written("masks") == ["raw.png"]
+
+
+def test_an_unknown_device_is_named(trained_run):
+    with pytest.raises(InputError, match="device 'gpu'"):
+        Detector(trained_run, device="gpu")

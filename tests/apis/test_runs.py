@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,13 +55,20 @@ def test_score_gives_the_figures_of_test(
     tiny_config, trained_run, scenes_dir, tmp_path, capsys, tta
 ):
     folders = dict(out_dir=tmp_path / "out", show_dir=tmp_path / "pictures")
-    scores = evaluate(tiny_config(), trained_run, tta=tta, **folders).scores
+    config = tiny_config({"test_evaluator.threshold": 0.2})
+    evaluation = evaluate(config, trained_run, tta=tta, **folders)
+    scores = evaluation.scores
+    assert read_record(evaluation.record_path)["tta"] is tta
+    assert not list(Path(config.work_dir).glob("*.py"))
     assert len(list(folders["show_dir"].glob("*.png"))) == 7
     (masks,) = scenes_dir.glob("scenes-test-*/masks")
 
     def score(kind):
         capsys.readouterr()
-        assert main(["score", str(tmp_path / "out" / kind), str(masks), "--json"]) == 0
+        assert (
+            main(["score", str(tmp_path / "out" / kind), str(masks), "--json", "--threshold=0.2"])
+            == 0
+        )
         printed = json.loads(capsys.readouterr().out)
         return {name: printed[name] for name in scores}
 
@@ -69,7 +77,7 @@ def test_score_gives_the_figures_of_test(
 
 
 def test_outputs_never_replace_the_data_set(tiny_config, trained_run, tmp_path):
-    write_frames(tmp_path, "ab")
+    write_frames(tmp_path, "ab", mask_ending="_pixels0")
     with pytest.raises(InputError, match="belongs to the data set"):
         evaluate(tiny_config(on_folder(tmp_path)), trained_run, out_dir=tmp_path)
 

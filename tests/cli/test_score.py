@@ -62,6 +62,7 @@ def test_a_split_list_picks_the_frames_and_undefined_figures_say_so(score, tmp_p
     [
         ({"a.npy": PREDICTED}, "no prediction for 'b'"),
         ({"a.npy": PREDICTED, "b.npy": np.zeros((50, 50), bool)}, "b.npy"),
+        ({"a.png": PREDICTED.astype("u1"), "b.png": 255 * PREDICTED.astype("u1")}, "one scale"),
         ({"a.npy": PREDICTED - 0.5, "b.npy": PREDICTED}, "apply the sigmoid"),
     ],
 )

@@ -61,12 +61,19 @@ def test_layouts(tmp_path, folders, lists, expected):
     assert tuple(names(tmp_path, s, val_every=4) for s in ("train", "val", "test")) == expected
 
 
-def test_mmseg_layout(tmp_path):
-    write_frames(tmp_path, ["train/a", "train/b", "val/a"], "img_dir", "ann_dir")
-    assert (names(tmp_path, "train"), names(tmp_path, "val")) == ("train/atrain/b", "val/a")
-    assert (
-        names(tmp_path, data_prefix=dict(img_path="img_dir/val", seg_map_path="ann_dir/val")) == "a"
-    )
+@pytest.mark.parametrize(("train", "val"), [("train", "val"), ("Training", "validation")])
+def test_mmseg_layout(tmp_path, train, val):
+    frames = [f"{folder}/{name}" for folder in (train, val) for name in NAMES]
+    write_frames(tmp_path, frames, "img_dir", "ann_dir")
+    for split, folder in (("train", train), ("val", val)):
+        assert names(tmp_path, split) == "".join(f"{folder}/{name}" for name in NAMES)
+        prefix = dict(img_path=f"img_dir/{folder}", seg_map_path=f"ann_dir/{folder}")
+        assert names(tmp_path, split, data_prefix=prefix) == "abcdefghij"
+
+
+def test_masks_with_an_ending_of_their_own(tmp_path):
+    write_frames(tmp_path, "ab", mask_ending="_mask")
+    assert names(tmp_path, seg_map_suffix="_mask.png") == "ab"
 
 
 def test_a_folder_without_lists(tmp_path):
@@ -153,6 +160,16 @@ def test_bad_files_are_all_named_when_the_data_set_is_built(tmp_path):
 
     (tmp_path / "masks/e.png").unlink()
     with pytest.raises(MissingInputError, match="no mask for 'e'"):
+        ISTDDataset(tmp_path)
+
+
+def test_ambiguous_masks_are_refused(tmp_path):
+    write_frames(tmp_path, "ab")
+    with_ignored_border = TARGET.astype(np.uint8)
+    with_ignored_border[0] = 255
+    write_image(tmp_path / "masks/a.png", with_ignored_border)
+    write_image(tmp_path / "masks/b.png", np.dstack([np.full_like(WHITE, 255)] * 3 + [WHITE]))
+    with pytest.raises(InputError, match=r"(?s)a\.png holds both 1 and 255.*b\.png .* alpha"):
         ISTDDataset(tmp_path)
 
 

@@ -82,3 +82,10 @@ def test_transforms_tolerate_a_missing_mask():
 def test_arrays_that_are_no_frame_are_refused(shape):
     with pytest.raises(InputError, match="a frame is"):
         NormalizeFrame()(dict(img=np.zeros(shape)))
+
+
+@pytest.mark.parametrize("bands", [1, 2, 3, 5])
+def test_bands_are_averaged(bands):
+    frame = np.random.rand(20, 30, bands)
+    averaged, grey = (NormalizeFrame()(dict(img=img))["img"] for img in (frame, frame.mean(2)))
+    np.testing.assert_allclose(averaged, grey, atol=1e-5)

@@ -12,6 +12,7 @@ from mmengine.runner import CheckpointLoader
 from mmseg_istd import Detector
 from mmseg_istd.apis.testing import evaluate
 from mmseg_istd.apis.training import train
+from mmseg_istd.cli import main
 from mmseg_istd.engine.checkpoints import (
     best_checkpoints,
     last_checkpoint,
@@ -45,7 +46,7 @@ class Spy(Hook):
         self.rates[runner.iter] = runner.optim_wrapper.get_lr()["lr"]
 
     def after_val_epoch(self, runner, metrics):
-        metrics["IoU"] = {2: 10.0, 3: 30.0, 4: 30.0, 6: 20.0}[runner.iter]
+        metrics["IoU"] = metrics["Fa"] = {2: 10.0, 3: 30.0, 4: 30.0, 6: 20.0}[runner.iter]
 
 
 def saved(work_dir):
@@ -78,8 +79,8 @@ def test_a_run_killed_at_any_write_resumes_to_the_same_end(
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(Path, "replace", replace_until_killed)
         train(config, hooks=[first])
-    whole = last_checkpoint(config.work_dir)
-    start = read_checkpoint(whole)["meta"]["iter"] if whole else 0
+    stored = [read_checkpoint(path) for path in Path(config.work_dir).glob("*.pth")]
+    start = max((whole["meta"]["iter"] for whole in stored if "optimizer" in whole), default=0)
 
     work_dir = train(config, resume=True, hooks=[second])
     assert list(second.rates) == list(range(start, 6))
@@ -195,3 +196,33 @@ def test_damaged_and_newer_checkpoints_are_named(trained_run, tmp_path):
     torch.save({"meta": {"mmseg_istd": {"version": 99}}}, tmp_path / "newer.pth")
     with pytest.raises(InputError, match="upgrade"):
         read_checkpoint(tmp_path / "newer.pth")
+
+
+def test_less_is_better_for_fa_and_renamed_copies_are_kept(tiny_config, tmp_path):
+    (tmp_path / "run").mkdir()
+    copies = ["best_Fa_iter_3_keep.pth", "best_model_2027-01-02.pth", "iter_1_keep.pth"]
+    for name in copies:
+        (tmp_path / "run" / name).touch()
+    work_dir = train(tiny_config({"default_hooks.checkpoint.save_best": "Fa"}), hooks=[Spy()])
+    assert set(saved(work_dir)) == {*copies, "best_Fa_iter_6.pth", "iter_4.pth", "iter_6.pth"}
+
+
+def test_a_fine_tuning_command_resumes_its_own_run(tiny_config, trained_run, tmp_path, capsys):
+    config = tiny_config()
+    config.dump(tmp_path / "config.py")
+    base = f"load_from={last_checkpoint(trained_run)}"
+    command = ["train", str(tmp_path / "config.py"), "--cfg-options", base]
+    assert main([*command, "--resume"]) == 1
+    assert "nothing to resume" in capsys.readouterr().err
+
+    assert main(command) == 0
+    Path(config.work_dir, "iter_6.pth").unlink()
+    assert main([*command, "--resume"]) == 0
+    assert last_checkpoint(config.work_dir).name == "iter_6.pth"
+
+
+def test_what_cannot_be_resumed_is_refused(tiny_config, trained_run):
+    with pytest.raises(InputError, match="no optimiser state"):
+        train(tiny_config(), resume=best_checkpoints(trained_run)[-1])
+    with pytest.raises(InputError, match="another model"):
+        train(tiny_config({"model.neck.with_hmff": True}), resume=last_checkpoint(trained_run))

@@ -37,7 +37,7 @@ train_dataloader = dict(
     dataset=dict(type="ISTDDataset", split="train", pipeline=train_pipeline),
 )
 val_dataloader = dict(
-    batch_size=1,
+    batch_size=1,  # Frames keep their own sizes, so they cannot be stacked.
     num_workers=0,
     sampler=dict(type="DefaultSampler", shuffle=False),
     dataset=dict(type="ISTDDataset", split="val", pipeline=test_pipeline),

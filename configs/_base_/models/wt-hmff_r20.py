@@ -14,7 +14,9 @@ model = dict(
         norm_cfg=norm_cfg,
     ),
     neck=dict(type="HMFFNeck", in_channels=(16, 32, 48, 280), with_hmff=True, norm_cfg=norm_cfg),
-    decode_head=dict(type="ISTDHead", in_channels=16, loss_decode=dict(type="BCELoss")),
+    decode_head=dict(
+        type="ISTDHead", in_channels=16, norm_cfg=norm_cfg, loss_decode=dict(type="BCELoss")
+    ),
     train_cfg=dict(),
     test_cfg=dict(mode="whole"),
 )

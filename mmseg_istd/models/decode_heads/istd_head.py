@@ -13,7 +13,7 @@ from mmseg.registry import MODELS
 from mmseg.structures import SegDataSample
 from torch import Tensor, nn
 
-from mmseg_istd.errors import InputError
+from mmseg_istd.errors import InputError, require_threshold
 from mmseg_istd.models.bricks import BATCH_NORM
 
 # Targets cover about this share of a frame. Starting there spares the first steps from learning it.
@@ -68,8 +68,7 @@ class ISTDHead(BaseDecodeHead):
                 "ISTDHead tells target from background, so num_classes must be 2 and out_channels "
                 f"1, not {num_classes} and {out_channels}; use a stock head for other tasks"
             )
-        if not 0 < threshold < 1:
-            raise InputError(f"threshold must be a probability between 0 and 1, got {threshold}")
+        require_threshold(threshold)
         if num_convs == 0 and channels != width:
             raise InputError(f"channels={channels} needs num_convs of 1 or more")
         if kwargs.get("sampler") is not None:
