@@ -1,6 +1,7 @@
 """Model parts. Importing them registers them with MMSeg."""
 
 from mmseg_istd.models.backbones.wt_resnet import WTResNet
+from mmseg_istd.models.classifiers import JDQN, DeepMaxoutNetwork, MultimodalClassifier
 from mmseg_istd.models.decode_heads.istd_head import ISTDHead
 from mmseg_istd.models.inference import optimize_for_inference
 from mmseg_istd.models.layers import HMFF, WTConv2d, normalize_frames
@@ -10,10 +11,13 @@ from mmseg_istd.models.tta import ISTDTTAModel
 
 __all__ = [
     "HMFF",
+    "JDQN",
     "BCELoss",
+    "DeepMaxoutNetwork",
     "HMFFNeck",
     "ISTDHead",
     "ISTDTTAModel",
+    "MultimodalClassifier",
     "SoftIoULoss",
     "WTConv2d",
     "WTResNet",

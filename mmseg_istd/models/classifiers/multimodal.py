@@ -1,0 +1,307 @@
+"""The whole classifier: scene pipeline, a JDQN for each modality, and their fusion."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.model import BaseModel
+from mmseg.registry import MODELS, TRANSFORMS
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmseg_istd.errors import InputError
+from mmseg_istd.io.rasters import Scene
+from mmseg_istd.models.classifiers.jdqn import TEXTURES, Features
+from mmseg_istd.models.classifiers.projection import BandProjection
+from mmseg_istd.models.classifiers.stages import Maps, add_context
+
+FORMAT_VERSION = 1
+_CHUNK_PIXELS = 2048
+_FOLD_BLOCK, _RUNS_PER_FOLD = 16, 3
+_KEPT_MAPS = ("spectrum", "context", *TEXTURES, "valid")
+
+
+@dataclass(frozen=True)
+class _TrainingPixels:
+    """Everything about the labelled pixels that stays the same from step to step."""
+
+    label_map: np.ndarray
+    positions: Tensor
+    labels: Tensor
+    stakes: Tensor
+    folds: Tensor
+    features: list[Features]
+    states: list[Tensor]
+    visible: list[Tensor]
+
+
+@MODELS.register_module()
+class MultimodalClassifier(BaseModel):
+    """Classify each pixel of co-registered rasters.
+
+    Every member of a DQN is denied one spatial fold of the training pixels. Eq. 39 and the fusion
+    learn from each pixel's values according to the member that was denied it, so they see the
+    errors of new ground and not memorised answers. Prediction averages the members.
+
+    Args:
+        modalities: Each modality's band count, or its options for :class:`BandProjection`.
+        num_classes: The number of classes.
+        scene_pipeline: Named transforms in the order they run; ``None`` switches one off.
+        branch: The config of each modality's :class:`JDQN`.
+        fusion: The config of the fusion.
+        joint_branch: Add a JDQN that sees the features of all modalities.
+    """
+
+    recipe: Tensor
+    fitted: Tensor
+
+    def __init__(
+        self,
+        modalities: Mapping[str, int | Mapping[str, Any]],
+        num_classes: int,
+        *,
+        scene_pipeline: Mapping[str, dict | None] | None = None,
+        branch: dict | None = None,
+        fusion: dict | None = None,
+        joint_branch: bool = False,
+        data_preprocessor: dict | None = None,
+    ) -> None:
+        super().__init__(data_preprocessor)
+        if not modalities:
+            raise InputError("modalities must name at least one modality and its band count")
+        self.names, self.num_classes = list(modalities), num_classes
+        self.joint_branch = joint_branch and len(modalities) > 1
+        self.projections = nn.ModuleList(
+            BandProjection(**options) if isinstance(options, Mapping) else BandProjection(options)
+            for options in modalities.values()
+        )
+        self.bands = {n: p.bands for n, p in zip(self.names, self.projections, strict=True)}
+        self.stages = {
+            name: TRANSFORMS.build(stage) for name, stage in (scene_pipeline or {}).items() if stage
+        }
+        # The pipeline decides the width of each feature, so ask it with a one-pixel scene.
+        probes = [
+            self._describe(p, np.zeros((1, 1, p.bands), np.float32)) for p in self.projections
+        ]
+        self.branches = nn.ModuleList(
+            MODELS.build(
+                {"type": "JDQN", **(branch or {})},
+                default_args={
+                    "in_channels": {key: value.shape[-1] for key, value in features.items()},
+                    "num_classes": num_classes,
+                },
+            )
+            for features in self._gather(probes, np.array([0]))
+        )
+        self.fusion = MODELS.build(
+            {"type": "DeepMaxoutNetwork", **(fusion or {})},
+            default_args={"num_modalities": len(self.branches), "num_classes": num_classes},
+        )
+        recipe = {
+            "version": FORMAT_VERSION,
+            "bands": list(self.bands.items()),
+            "unit_length": [projection.unit_length for projection in self.projections],
+            "scene_pipeline": [stage for stage in (scene_pipeline or {}).values() if stage],
+        }
+        self.register_buffer("recipe", torch.tensor(list(json.dumps(recipe).encode())).byte())
+        self.register_buffer("fitted", torch.tensor(False))
+        self._described: tuple[Scene, list[Maps]] | None = None
+        self._training: _TrainingPixels | None = None
+
+    def forward(
+        self, scene: Scene, label_map: np.ndarray, pixels: Tensor, mode: str = "tensor"
+    ) -> Any:
+        """Run on a batch of :class:`MultimodalSceneDataset`.
+
+        Args:
+            label_map: ``(H, W)`` class indices of the batch's subset, negative elsewhere.
+            pixels: ``(N,)`` row-major positions in the scene.
+            mode: ``'loss'`` gives a dict of losses, ``'tensor'`` ``(N, classes)``
+                log-probabilities, and ``'predict'`` a dict for each pixel.
+        """
+        if mode == "loss":
+            return self._loss(self._training_pixels(scene, label_map), pixels)
+        positions = pixels.cpu().numpy()
+        scores = self.score(self._gather(self.describe(scene), positions))
+        if mode == "tensor":
+            return scores
+        pairs = zip(scores.detach().exp().cpu().numpy(), label_map.flat[positions], strict=True)
+        return [{"probabilities": row, "label": int(label)} for row, label in pairs]
+
+    def fit(self, scene: Scene, label_map: np.ndarray) -> None:
+        """Fit scaling, components and prototypes. The first training step does so by itself."""
+        self._check_bands(scene)
+        for name, projection in zip(self.names, self.projections, strict=True):
+            try:
+                projection.fit(scene.modalities[name].values)
+            except InputError as error:
+                raise InputError(f"modality {name!r} cannot be used: {error}") from error
+        self.fitted.fill_(True)
+        self._described = self._training = None
+        positions, labels = self._labelled(label_map)
+        tables = self._gather(self.describe(scene), positions)
+        for index, (branch, features) in enumerate(zip(self.branches, tables, strict=True)):
+            valid = features["valid"].any(-1)
+            if not valid.any():
+                raise InputError(
+                    f"modality {self.names[index]!r} has no data at any training pixel"
+                )
+            branch.fit({key: value[valid] for key, value in features.items()}, labels[valid])
+
+    def describe(self, scene: Scene) -> list[Maps]:
+        """Run the pipeline on each modality. The latest scene's maps are cached."""
+        if self._described is None or self._described[0] is not scene:
+            if not self.fitted:
+                raise InputError("the classifier is untrained. Train it or load a checkpoint")
+            self._check_bands(scene)
+            self._described = None  # Free the old maps before making new ones.
+            pairs = zip(self.names, self.projections, strict=True)
+            self._described = (
+                scene,
+                [self._describe(p, scene.modalities[n].values) for n, p in pairs],
+            )
+        return self._described[1]
+
+    def score(self, tables: list[Features]) -> Tensor:
+        """``(N, classes)`` log-probabilities from each branch's features."""
+        pairs = zip(self.branches, tables, strict=True)
+        logits = [branch(rows) * rows["valid"].any(-1, keepdim=True) for branch, rows in pairs]
+        return self.fusion(torch.stack(logits, dim=1))
+
+    @torch.no_grad()
+    def classify(self, scene: Scene) -> np.ndarray:
+        """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data."""
+        maps = self.describe(scene)
+        positions = np.flatnonzero(np.any([modality["valid"] for modality in maps], axis=0))
+        probabilities = np.full((np.prod(scene.shape), self.num_classes), np.nan, np.float32)
+        for start in range(0, len(positions), _CHUNK_PIXELS):
+            chunk = positions[start : start + _CHUNK_PIXELS]
+            probabilities[chunk] = self.score(self._gather(maps, chunk)).exp().cpu().numpy()
+        return probabilities.reshape(*scene.shape, -1)
+
+    def trace(self, scene: Scene) -> dict[str, dict[str, np.ndarray]]:
+        """For each modality, an ``(H, W)`` view of its input and of what each stage makes."""
+        self._check_bands(scene)
+        views = {}
+        for name, projection in zip(self.names, self.projections, strict=True):
+            maps = projection(scene.modalities[name].values)
+            views[name] = {"input": maps["image"][..., 0]}
+            for stage_name, stage in self.stages.items():
+                maps = stage(maps)
+                views[name][stage_name] = maps[stage.shown][..., 0].copy()
+        return views
+
+    def _describe(self, projection: BandProjection, values: np.ndarray) -> Maps:
+        maps = unfiltered = projection(values)
+        for stage in self.stages.values():
+            maps = stage(maps)
+        if maps["image"] is not unfiltered["image"]:
+            maps = add_context(maps, maps["image"])
+        return {key: np.ascontiguousarray(maps[key]) for key in _KEPT_MAPS if key in maps}
+
+    def _gather(self, maps: list[Maps], positions: np.ndarray) -> list[Features]:
+        """Each branch's features at the given pixels."""
+        device = self.projections[0].mean.device
+        tables: list[Features] = [
+            {
+                key: torch.from_numpy(value.reshape(-1, value.shape[-1])[positions]).to(device)
+                for key, value in modality.items()
+            }
+            for modality in maps
+        ]
+        if self.joint_branch:
+            tables.append({key: torch.cat([t[key] for t in tables], dim=-1) for key in tables[0]})
+        return tables
+
+    def _labelled(self, label_map: np.ndarray) -> tuple[np.ndarray, Tensor]:
+        if label_map.max() >= self.num_classes:
+            raise InputError(
+                f"the labels have {label_map.max() + 1} classes, but the model's num_classes is "
+                f"{self.num_classes}"
+            )
+        positions = np.flatnonzero(label_map >= 0)
+        return positions, torch.as_tensor(label_map.flat[positions]).long().to(self.fitted.device)
+
+    def _training_pixels(self, scene: Scene, label_map: np.ndarray) -> _TrainingPixels:
+        if not self.fitted:
+            self.fit(scene, label_map)
+        if self._training is None or self._training.label_map is not label_map:
+            positions, labels = self._labelled(label_map)
+            tables = self._gather(self.describe(scene), positions)
+            members = self.branches[0].dqn.members
+            folds = labels.new_tensor(spatial_folds(label_map, members))
+            allowed = folds != torch.arange(members, device=folds.device)[:, None]
+            rarity = labels.bincount()[labels].rsqrt()
+            for branch in self.branches:
+                branch.dqn.replay.rows = None  # They index another set of pixels.
+            self._training = _TrainingPixels(
+                label_map=label_map,
+                positions=labels.new_tensor(positions),
+                labels=labels,
+                stakes=rarity / rarity.mean(),
+                folds=folds,
+                features=tables,
+                states=[b.states(rows) for b, rows in zip(self.branches, tables, strict=True)],
+                visible=[allowed & rows["valid"].any(-1) for rows in tables],
+            )
+        return self._training
+
+    def _loss(self, training: _TrainingPixels, pixels: Tensor) -> dict[str, Tensor]:
+        rows = torch.searchsorted(training.positions, pixels)
+        labels, stakes = training.labels[rows], training.stakes[rows]
+
+        def label_loss(logits: Tensor) -> Tensor:
+            return (stakes * F.cross_entropy(logits, labels, reduction="none")).mean()
+
+        q_losses, outputs = [], []
+        for branch, table, states, visible in zip(
+            self.branches, training.features, training.states, training.visible, strict=True
+        ):
+            loss, values = branch.dqn.learn(rows, states, training.labels, training.stakes, visible)
+            held_out = values[training.folds[rows], torch.arange(len(rows))]
+            features = {key: value[rows] for key, value in table.items()}
+            q_losses.append(loss)
+            outputs.append(branch.combine(features, held_out) * features["valid"].any(-1, True))
+        return {
+            "loss_dqn": torch.stack(q_losses).sum(),
+            "loss_jdqn": torch.stack([label_loss(logits) for logits in outputs]).sum(),
+            "loss_fusion": label_loss(self.fusion(torch.stack(outputs, dim=1).detach())),
+        }
+
+    def _check_bands(self, scene: Scene) -> None:
+        found = {name: raster.values.shape[-1] for name, raster in scene.modalities.items()}
+        if found != self.bands:
+            raise InputError(f"the model takes the bands {self.bands}, but the scene has {found}")
+
+    def _load_from_state_dict(self, state_dict: dict, prefix: str, *arguments: Any) -> None:
+        # Weights can fit in shape and still have been trained on other features.
+        if (stored := state_dict.get(f"{prefix}recipe")) is None:
+            raise InputError("the checkpoint is not of a MultimodalClassifier")
+        ours, theirs = (json.loads(bytes(recipe.tolist())) for recipe in (self.recipe, stored))
+        for key in ours:
+            if theirs.get(key) != ours[key]:
+                raise InputError(
+                    f"the checkpoint was trained with the {key} {theirs.get(key)}, but this model "
+                    f"has {ours[key]}"
+                )
+        self._described = self._training = None
+        state_dict[f"{prefix}recipe"] = self.recipe
+        super()._load_from_state_dict(state_dict, prefix, *arguments)
+
+
+def spatial_folds(label_map: np.ndarray, count: int) -> np.ndarray:
+    """Number each labelled pixel's fold, in row-major order.
+
+    Each class is cut into runs of neighbouring blocks, so every member still sees every class.
+    """
+    rows, columns = np.nonzero(label_map >= 0)
+    labels = label_map[rows, columns]
+    order = np.lexsort((rows // _FOLD_BLOCK, columns // _FOLD_BLOCK))
+    folds = np.empty(len(labels), np.int64)
+    for label in np.unique(labels):
+        run = order[labels[order] == label]
+        folds[run] = np.arange(len(run)) * count * _RUNS_PER_FOLD // len(run) % count
+    return folds
