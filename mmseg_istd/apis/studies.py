@@ -170,7 +170,8 @@ def _run_variant(
     configs = _run_configs(config, variant, seed, split)
     for run_config in configs:
         with tempfile.TemporaryDirectory() as work_dir, weights_only_loading():
-            run_config.work_dir = work_dir
+            # MMEngine reuses the logger of a run with the same name and starting second.
+            run_config.update(work_dir=work_dir, experiment_name=Path(work_dir).name)
             runner = build_runner(run_config)
             model = runner.train()
             sizes = {key: getattr(model.fusion, key) for key in ("num_modalities", "num_classes")}
@@ -180,6 +181,8 @@ def _run_variant(
                 runner.test()
                 found = runner.test_evaluator.metrics[0].counts
                 counts[name] = counts[name] + found if name in counts else found
+            for handler in runner.logger.handlers:
+                handler.close()
     seconds = round((time.perf_counter() - start) / len(configs), 1)
     runs = [
         {
@@ -207,7 +210,7 @@ def _run_configs(config: Config, variant: _Variant, seed: int, split: str) -> li
         subsets = "train", "val"
         changes = [{"validation": {**validation, "fold": fold}} for fold in folds]
     else:
-        subsets = dataset.get("subset", "trainval"), "test"
+        subsets = "trainval" if any(variant.splits) else dataset.get("subset", "trainval"), "test"
         chosen = [options or dataset.get("split") for options in variant.splits]
         # Random splits are drawn again for each seed; spatial ones stay as configured.
         changes = [

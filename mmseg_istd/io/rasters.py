@@ -75,9 +75,9 @@ class Scene:
         ours, theirs = self.georeference, raster.georeference
         if ours is None or theirs is None:
             return
-        offset = ~ours.transform * theirs.transform
-        corners = np.array([(0, 0), (self.shape[1], 0), (0, self.shape[0])])
-        shift = np.abs([offset * tuple(corner) for corner in corners] - corners).max()
+        corners = np.array([(0, self.shape[1], 0), (0, 0, self.shape[0]), (1, 1, 1)])
+        to_world = [np.reshape(place.transform, (3, 3)) for place in (ours, theirs)]
+        shift = np.abs(np.linalg.solve(to_world[0], to_world[1] @ corners) - corners).max()
         if (ours.crs and theirs.crs and ours.crs != theirs.crs) or shift >= 0.5:
             raise InputError(
                 f"{name} is georeferenced to another grid than the rest of the scene. "
