@@ -1,0 +1,249 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
+
+from mmseg_istd.datasets.synthetic_scene import generate_land_cover
+from mmseg_istd.errors import InputError
+from mmseg_istd.models import JDQN, DeepMaxoutNetwork, MultimodalClassifier
+from mmseg_istd.models.classifiers import AverageFusion, MajorityVoteFusion
+from mmseg_istd.models.classifiers.dqn import DeepQNetwork, ReplayMemory
+from mmseg_istd.models.classifiers.fusion import Maxout
+from mmseg_istd.models.classifiers.jdqn import JaccardLayer
+from mmseg_istd.models.classifiers.multimodal import spatial_folds
+from mmseg_istd.models.classifiers.projection import BandProjection
+from mmseg_istd.models.classifiers.stages import PatchStatistics
+from tests.scene_helpers import SMALL_BRANCH, full_pipeline, scene_of, trained_classifier
+
+SCENE, LABEL_MAP = generate_land_cover((24, 30), dict(hs=6, sar=2), 3)
+
+
+def learn_three_states(dqn, steps, visible=None):
+    """Train on three one-hot states, each its own class."""
+    visible = torch.ones(2, 3, dtype=torch.bool) if visible is None else visible
+    optimizer = torch.optim.SGD(dqn.online.parameters(), 1.0)
+    for _ in range(steps):
+        pixels = torch.randint(3, (32,))
+        loss, _ = dqn.learn(pixels, torch.eye(3), torch.arange(3), torch.ones(3), visible)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+
+
+def tabular_dqn(**options):
+    return DeepQNetwork(3, 3, members=2, hidden_channels=(), state_noise=0, **options)
+
+
+def test_q_values_reach_the_fixed_point_of_the_bellman_equation():
+    dqn = tabular_dqn(discount=0.5, target_interval=10)
+    learn_three_states(dqn, 250)
+    # The best action earns 1 for ever, 1 / (1 - 0.5) = 2. Any other earns -1 + 0.5 * 2 = 0.
+    torch.testing.assert_close(
+        dqn(torch.eye(3)), 2 * torch.eye(3).expand(2, 3, 3), atol=0.02, rtol=0
+    )
+
+
+def test_target_network_changes_only_at_its_interval():
+    dqn = tabular_dqn(target_interval=5)
+    first = dqn.online[0].weight.detach().clone()
+    learn_three_states(dqn, 5)
+    fifth = dqn.online[0].weight.detach().clone()
+    assert torch.equal(dqn.target[0].weight, first) and not torch.equal(fifth, first)
+    learn_three_states(dqn, 1)
+    assert torch.equal(dqn.target[0].weight, fifth)
+
+
+def test_exploration_decays_and_sets_the_share_of_random_actions():
+    dqn = tabular_dqn(exploration=(0.9, 0.3), exploration_steps=10)
+    values = torch.tensor([1.0, 0, 0]).expand(2, 5000, 3)
+    for steps, rate in [(0, 0.9), (5, 0.6), (50, 0.3)]:
+        dqn.steps.fill_(steps)
+        assert (dqn.act(values) != 0).float().mean() == pytest.approx(rate * 2 / 3, abs=0.02)
+
+
+def test_replay_keeps_the_latest_transitions_whole():
+    memory = ReplayMemory(capacity=4)
+    for pixels in torch.arange(6).split(3):
+        memory.push(pixels, pixels + 10, torch.stack([pixels + 20, pixels + 30]))
+    pixels, following, actions = memory.sample(100)
+    assert set(pixels.tolist()) == {2, 3, 4, 5}
+    assert torch.equal(following, pixels + 10) and torch.equal(actions[1], pixels + 30)
+
+
+@pytest.mark.parametrize("objective", ["q_learning", "cross_entropy"])
+def test_a_member_learns_nothing_from_pixels_it_is_denied(objective):
+    dqn = tabular_dqn(objective=objective)
+    before = dqn.online[0].weight.detach().clone()
+    learn_three_states(dqn, 3, visible=torch.tensor([[False, True, True], [True, True, False]]))
+    changed = (dqn.online[0].weight != before).any(-1)
+    assert changed.tolist() == [[False, True, True], [True, True, False]]
+
+
+def test_fusion_learns_from_values_that_are_not_memorised():
+    generator = np.random.default_rng(0)
+    scene = scene_of(noise=generator.normal(size=(8, 8, 32)))
+    label_map = generator.integers(0, 2, (8, 8))
+    options = dict(modalities=dict(noise=dict(bands=32, components=32)))
+    model = trained_classifier(scene, label_map, 80, **options)
+    seen = []
+    model.fusion.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][:, 0].argmax(1)))
+    model(scene, label_map, torch.arange(64), "loss")
+    model(scene, label_map, torch.arange(64), "tensor")
+    in_training, in_prediction = (np.mean(guess.numpy() == label_map.ravel()) for guess in seen)
+    assert in_training < 0.7 < 0.8 < in_prediction
+
+
+def test_every_fold_has_every_class():
+    folds, labels = spatial_folds(LABEL_MAP, 4), LABEL_MAP[LABEL_MAP >= 0]
+    assert len(set(zip(folds, labels, strict=True))) == 4 * 3
+
+
+def test_jaccard_of_binary_features_is_that_of_sets():
+    layer = JaccardLayer(4, 2)
+    layer.fit(torch.tensor([[1.0, 1, 1, 0], [0, 0, 0, 1]]), torch.arange(2))
+    found = layer(torch.tensor([[1.0, 1, 0, 1], [0, 0, 0, 0]]))
+    torch.testing.assert_close(found, torch.tensor([[2 / 4, 1 / 3], [0, 0]]))
+
+
+def test_jdqn_is_equation_39():
+    widths = dict(spectrum=2, lvp=3, orb=4, moments=5)
+    features = {name: torch.rand(6, width) for name, width in widths.items()}
+    jdqn = JDQN(widths, 3, order=0.5)
+    jdqn.fit(features, torch.arange(6) % 3)
+    values = jdqn.dqn(features["spectrum"]).mean(0)
+    values = values - values.mean(1, keepdim=True)
+    torch.testing.assert_close(jdqn(features), 3 * values)  # The spectrum starts undrowned.
+
+    weights = {name: torch.nn.init.normal_(w) for name, w in jdqn.projections.items()}
+    z, z1, z2 = (
+        torch.tensor(scale(features[k].double())).float() @ weights[k] for k in [*widths][1:]
+    )
+    u2 = torch.cat([jdqn.jaccard(features["moments"]), values], 1)
+    z3 = u2 @ (weights["decision"] + 64 * 3 * torch.cat([torch.zeros(3, 3), torch.eye(3)]))
+    torch.testing.assert_close(jdqn(features), z / 2 + z1 / 4 + z2 / 24 + z3 / 64)
+
+
+def test_maxout_can_be_the_absolute_value():
+    unit = Maxout(1, 1, pieces=2)
+    unit.load_state_dict(dict(weight=torch.tensor([[1.0], [-1]]), bias=torch.zeros(2)))
+    assert unit(torch.tensor([[-2.0], [3]])).tolist() == [[2], [3]]
+
+
+def test_support_for_a_class_never_counts_against_it_unless_the_dmn_is_free():
+    logits = torch.randn(200, 2, 3)
+    more = logits + torch.tensor([[1.0, 0, 0], [0, 0, 0]])
+    for per_class in (True, False):
+        dmn = DeepMaxoutNetwork(2, 3, per_class=per_class)
+        for weight in dmn.maxout.parameters():
+            torch.nn.init.normal_(weight, std=2)
+        assert (dmn(more)[:, 0] >= dmn(logits)[:, 0] - 1e-4).all() == per_class
+
+
+def test_averaging_follows_the_sure_and_voting_the_many():
+    probabilities = torch.tensor([[[0.98, 0.02], [0.4, 0.6], [0.45, 0.55]]])
+    torch.testing.assert_close(
+        AverageFusion(3, 2)(probabilities.log()).exp(), probabilities.mean(1)
+    )
+    votes = MajorityVoteFusion(3, 2)(probabilities.log()).exp()
+    torch.testing.assert_close(votes, torch.tensor([[1 / 3, 2 / 3]]), atol=1e-3, rtol=0)
+    tie = torch.tensor([[[0.6, 0.4], [0.1, 0.9], [0.5, 0.5]]])
+    assert MajorityVoteFusion(3, 2)(tie.log()).argmax() == 1
+
+
+def test_projection_is_whitened_pca_and_its_image_is_ranks():
+    values = SCENE.modalities["hs"].values
+    projection = BandProjection(6, components=3, whitening=1)
+    projection.fit(values)
+    maps = projection(values)
+    expected = PCA(3, whiten=True).fit_transform(scale(values.reshape(-1, 6).astype(float)))
+    np.testing.assert_allclose(np.sinh(maps["spectrum"]).reshape(-1, 3), expected, atol=1e-3)
+    ranks = expected.argsort(0).argsort(0) / (len(expected) - 1)
+    np.testing.assert_allclose(maps["image"].reshape(-1, 3), ranks, atol=0.01)
+
+
+def test_patch_statistics_equal_those_of_a_cut_patch():
+    image = np.random.default_rng(0).random((9, 9, 1), np.float32)
+    found = PatchStatistics([5])({"image": image})["context"][4, 3]
+    roughness = [
+        abs(image[y, x] - image[y - 1 : y + 2, x - 1 : x + 2].mean())
+        for y in range(2, 7)
+        for x in range(1, 6)
+    ]
+    patch = image[2:7, 1:6]
+    np.testing.assert_allclose(found, [patch.mean(), patch.std(), np.mean(roughness)], atol=1e-6)
+
+
+@pytest.mark.parametrize("stage", list(full_pipeline()))
+def test_each_stage_changes_the_features_and_can_be_switched_off(stage):
+    pipelines = full_pipeline(), full_pipeline() | {stage: None}
+    models = [trained_classifier(SCENE, LABEL_MAP, 1, scene_pipeline=p) for p in pipelines]
+    on, off = (model.describe(SCENE)[0] for model in models)
+    assert any(not np.array_equal(on[key], off.get(key)) for key in on)
+    assert np.isfinite(models[1].classify(SCENE)).all()
+
+
+def test_awkward_data_just_works():
+    generator = np.random.default_rng(0)
+    truth = np.zeros((30, 30), int)
+    truth[:, 15:], truth[:6, :6] = 1, 2
+    hs = np.eye(3, 5)[truth] + generator.normal(0.5, 0.05, (30, 30, 5))
+    sar = -20.0 + 3 * truth + generator.normal(0, 0.3, (30, 30))
+    hs[..., 3], hs[..., 4], hs[12, 12] = 7, np.nan, 0  # Constant and dead bands, a black pixel.
+    hs[20:25], sar[23:], sar[10, 10] = np.nan, np.nan, -1e9
+    label_map = np.where((generator.random((30, 30)) < 0.3) & (truth < 2), truth, -1)
+    label_map[[0, 1, 2, 3, 4, 5, 5], [0, 4, 2, 5, 1, 0, 5]] = 2  # A class with seven samples.
+    scene = scene_of(hs=hs, sar=sar, flat=np.full((30, 30), 0.1))
+    scene.modalities["flat"].values[23:25] = np.nan
+    modalities = dict(hs=dict(bands=5, unit_length=True), sar=1, flat=1)
+    options = dict(modalities=modalities, scene_pipeline=full_pipeline(), joint_branch=True)
+    probabilities = trained_classifier(scene, label_map, 60, **options).classify(scene)
+
+    covered = np.ones((30, 30), bool)
+    covered[23:25] = False
+    np.testing.assert_array_equal(np.isfinite(probabilities).all(-1), covered)
+    right = probabilities.argmax(-1) == truth
+    assert all(right[covered & (truth == label)].mean() > 0.85 for label in range(3))
+
+
+def test_whole_scene_equals_pixel_batches_and_the_state_dict_restores_it():
+    model = trained_classifier(SCENE, LABEL_MAP, 2, scene_pipeline=full_pipeline())
+    other, _ = generate_land_cover((50, 47), dict(hs=6, sar=2), 3, seed=1)
+    restored = MultimodalClassifier(
+        dict(hs=6, sar=2), 3, scene_pipeline=full_pipeline(), branch=SMALL_BRANCH
+    )
+    with pytest.raises(InputError, match="untrained"):
+        restored.classify(other)
+    restored.load_state_dict(model.state_dict())
+    pixels = torch.tensor([0, 2047, 2048, 2349])
+    expected = model(other, None, pixels).exp().detach()
+    np.testing.assert_allclose(restored.classify(other).reshape(-1, 3)[pixels], expected, atol=1e-5)
+
+
+def test_other_bands_or_stages_than_the_checkpoints_are_refused():
+    model = trained_classifier(SCENE, LABEL_MAP, scene_pipeline=full_pipeline())
+    with pytest.raises(InputError, match=r"takes the bands \{'hs': 6.*has \{'hs': 5"):
+        model.classify(scene_of(hs=np.ones((4, 4, 5)), sar=np.ones((4, 4, 2))))
+    for bands, pipeline, cause in [
+        (dict(hs=5, sar=2), full_pipeline(), r"bands \[\['hs', 6\]"),
+        (dict(hs=6, sar=2), full_pipeline() | {"kalman": None}, "scene_pipeline"),
+    ]:
+        other = MultimodalClassifier(bands, 3, scene_pipeline=pipeline, branch=SMALL_BRANCH)
+        with pytest.raises(InputError, match=f"trained with the {cause}"):
+            other.load_state_dict(model.state_dict())
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (dict(num_classes=2), "3 classes"),
+        (dict(branch=dict(order=1)), "order"),
+        (dict(branch=dict(members=1)), "members"),
+        (dict(branch=dict(discount=1)), "discount"),
+        (dict(branch=dict(objective="sarsa")), "objective"),
+        (dict(scene_pipeline=dict(patch=dict(type="PatchStatistics", windows=[4]))), "odd"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(options, cause):
+    with pytest.raises(InputError, match=cause):
+        trained_classifier(SCENE, LABEL_MAP, **options)
