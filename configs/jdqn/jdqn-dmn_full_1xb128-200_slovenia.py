@@ -4,9 +4,12 @@ _base_ = [
     "../_base_/schedules/adamw_pixels.py",
 ]
 
+# A third of the dates are cloudy, and min_detail drops them.
+ndvi = dict(bands=68, standardise=False, min_detail=0.5, whitening=0.8, image_components=5)
 model = dict(
-    modalities=dict(ndvi=dict(bands=68, whitening=0.8, image_components=5), dem=1),
+    modalities=dict(ndvi=ndvi, dem=1),
     num_classes=4,
-    branch=dict(state_noise=0.7),
+    scene_pipeline=dict(patch=dict(windows=(3, 7))),
+    branch=dict(hidden_channels=(192,), state_noise=0.7),
 )
 train_cfg = dict(max_iters=200)

@@ -162,6 +162,30 @@ def test_projection_is_whitened_pca_and_its_image_is_ranks():
     np.testing.assert_allclose(maps["image"].reshape(-1, 3), ranks, atol=0.01)
 
 
+def test_min_detail_drops_a_cloudy_band():
+    values = SCENE.modalities["hs"].values.copy()
+    values[..., 2] = 50 * np.arange(30)
+    values[5:9, 5:9] = np.nan
+    projection = BandProjection(6, standardise=False, min_detail=0.3)
+    projection.fit(values)
+    assert (projection.basis.abs().amax(1) > 1e-6).tolist() == [True, True, False, True, True, True]
+    with pytest.raises(InputError, match="no band reaches"):
+        BandProjection(6, min_detail=2).fit(values)
+
+
+def test_prior_shift_is_bayes_rule_with_the_mapped_class_shares():
+    label_map = np.where((LABEL_MAP == 0) & (np.arange(30) % 4 > 0), -1, LABEL_MAP)
+    model = trained_classifier(SCENE, label_map, 30)
+    plain = model.classify(SCENE)
+    model.prior_shift = 1
+    expected = (
+        plain * np.bincount(plain.argmax(-1).ravel()) / np.bincount(label_map[label_map >= 0])
+    )
+    expected /= expected.sum(-1, keepdims=True)
+    assert np.abs(plain - expected).max() > 0.1
+    np.testing.assert_allclose(model.classify(SCENE), expected, atol=0.03)
+
+
 def test_patch_statistics_equal_those_of_a_cut_patch():
     image = np.random.default_rng(0).random((9, 9, 1), np.float32)
     found = PatchStatistics([5])({"image": image})["context"][4, 3]

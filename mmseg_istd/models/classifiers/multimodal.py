@@ -20,6 +20,7 @@ from mmseg_istd.models.classifiers.stages import Maps, add_context
 
 FORMAT_VERSION = 1
 _CHUNK_PIXELS = 2048
+_PRIOR_PIXELS = 8192
 _FOLD_BLOCK, _RUNS_PER_FOLD = 16, 3
 _KEPT_MAPS = ("spectrum", "context", *TEXTURES, "valid")
 
@@ -53,10 +54,14 @@ class MultimodalClassifier(BaseModel):
         branch: The config of each modality's :class:`JDQN`.
         fusion: The config of the fusion.
         joint_branch: Add a JDQN that sees the features of all modalities.
+        prior_shift: How far to move the class priors from those of the training labels (0) to
+            the scene's own as the model maps it (1). It raises overall accuracy at the cost of
+            rare classes, when the labels were drawn in equal numbers from an unequal scene.
     """
 
     recipe: Tensor
     fitted: Tensor
+    label_counts: Tensor
 
     def __init__(
         self,
@@ -67,6 +72,7 @@ class MultimodalClassifier(BaseModel):
         branch: dict | None = None,
         fusion: dict | None = None,
         joint_branch: bool = False,
+        prior_shift: float = 0.0,
         data_preprocessor: dict | None = None,
     ) -> None:
         super().__init__(data_preprocessor)
@@ -74,6 +80,7 @@ class MultimodalClassifier(BaseModel):
             raise InputError("modalities must name at least one modality and its band count")
         self.names, self.num_classes = list(modalities), num_classes
         self.joint_branch = joint_branch and len(modalities) > 1
+        self.prior_shift = prior_shift
         self.projections = nn.ModuleList(
             BandProjection(**options) if isinstance(options, Mapping) else BandProjection(options)
             for options in modalities.values()
@@ -108,6 +115,7 @@ class MultimodalClassifier(BaseModel):
         }
         self.register_buffer("recipe", torch.tensor(list(json.dumps(recipe).encode())).byte())
         self.register_buffer("fitted", torch.tensor(False))
+        self.register_buffer("label_counts", torch.ones(num_classes))
         self._described: tuple[Scene, list[Maps]] | None = None
         self._training: _TrainingPixels | None = None
 
@@ -125,7 +133,8 @@ class MultimodalClassifier(BaseModel):
         if mode == "loss":
             return self._loss(self._training_pixels(scene, label_map), pixels)
         positions = pixels.cpu().numpy()
-        scores = self.score(self._gather(self.describe(scene), positions))
+        maps = self.describe(scene)
+        scores = self._score(maps, positions, self._prior_offsets(maps))
         if mode == "tensor":
             return scores
         pairs = zip(scores.detach().exp().cpu().numpy(), label_map.flat[positions], strict=True)
@@ -142,6 +151,7 @@ class MultimodalClassifier(BaseModel):
         self.fitted.fill_(True)
         self._described = self._training = None
         positions, labels = self._labelled(label_map)
+        self.label_counts.copy_(labels.bincount(minlength=self.num_classes))
         tables = self._gather(self.describe(scene), positions)
         for index, (branch, features) in enumerate(zip(self.branches, tables, strict=True)):
             valid = features["valid"].any(-1)
@@ -165,21 +175,15 @@ class MultimodalClassifier(BaseModel):
             )
         return self._described[1]
 
-    def score(self, tables: list[Features]) -> Tensor:
-        """``(N, classes)`` log-probabilities from each branch's features."""
-        pairs = zip(self.branches, tables, strict=True)
-        logits = [branch(rows) * rows["valid"].any(-1, keepdim=True) for branch, rows in pairs]
-        return self.fusion(torch.stack(logits, dim=1))
-
     @torch.no_grad()
     def classify(self, scene: Scene) -> np.ndarray:
         """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data."""
         maps = self.describe(scene)
-        positions = np.flatnonzero(np.any([modality["valid"] for modality in maps], axis=0))
+        positions, offsets = _covered(maps), self._prior_offsets(maps)
         probabilities = np.full((np.prod(scene.shape), self.num_classes), np.nan, np.float32)
         for start in range(0, len(positions), _CHUNK_PIXELS):
             chunk = positions[start : start + _CHUNK_PIXELS]
-            probabilities[chunk] = self.score(self._gather(maps, chunk)).exp().cpu().numpy()
+            probabilities[chunk] = self._score(maps, chunk, offsets).exp().cpu().numpy()
         return probabilities.reshape(*scene.shape, -1)
 
     def trace(self, scene: Scene) -> dict[str, dict[str, np.ndarray]]:
@@ -193,6 +197,20 @@ class MultimodalClassifier(BaseModel):
                 maps = stage(maps)
                 views[name][stage_name] = maps[stage.shown][..., 0].copy()
         return views
+
+    def _score(self, maps: list[Maps], positions: np.ndarray, offsets: Tensor | float) -> Tensor:
+        """``(N, classes)`` log-probabilities of the given pixels."""
+        pairs = zip(self.branches, self._gather(maps, positions), strict=True)
+        logits = [branch(rows) * rows["valid"].any(-1, keepdim=True) for branch, rows in pairs]
+        return (self.fusion(torch.stack(logits, dim=1)) + offsets).log_softmax(-1)
+
+    @torch.no_grad()
+    def _prior_offsets(self, maps: list[Maps]) -> Tensor | float:
+        if not self.prior_shift or not len(covered := _covered(maps)):
+            return 0.0
+        sample = np.random.default_rng(0).choice(covered, _PRIOR_PIXELS)
+        mapped = self._score(maps, sample, 0.0).argmax(-1).bincount(minlength=self.num_classes)
+        return self.prior_shift * ((mapped + 1) / (self.label_counts + 1)).log()
 
     def _describe(self, projection: BandProjection, values: np.ndarray) -> Maps:
         maps = unfiltered = projection(values)
@@ -290,6 +308,11 @@ class MultimodalClassifier(BaseModel):
         self._described = self._training = None
         state_dict[f"{prefix}recipe"] = self.recipe
         super()._load_from_state_dict(state_dict, prefix, *arguments)
+
+
+def _covered(maps: list[Maps]) -> np.ndarray:
+    """The positions at which any modality has data."""
+    return np.flatnonzero(np.any([modality["valid"] for modality in maps], axis=0))
 
 
 def spatial_folds(label_map: np.ndarray, count: int) -> np.ndarray:

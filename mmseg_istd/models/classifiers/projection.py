@@ -7,12 +7,14 @@ from sklearn.decomposition import PCA
 from torch import Tensor, nn
 
 from mmseg_istd.errors import InputError
+from mmseg_istd.features import window_mean
 from mmseg_istd.io.rasters import has_data
 
 _FIT_PIXELS = 20_000
 _CHUNK_VALUES = 2**21
 _RANKS = np.linspace(0, 1, 256)
 _TINY = 1e-12
+_DETAIL_WINDOW = 9
 
 
 class BandProjection(nn.Module):
@@ -28,6 +30,10 @@ class BandProjection(nn.Module):
         whitening: From 0, which keeps the components' relative sizes, to 1, which equalises them.
         unit_length: Split each pixel into its direction and its log length first, so that shade
             and illumination change one value and not all. For reflectance spectra.
+        standardise: Give every band the same deviation. Switch it off for bands in one unit where
+            a weak band is mostly noise.
+        min_detail: Drop bands with less than this share of their deviation inside 9×9 windows.
+            A cloudy date in a time series is such a band, and tells only where a pixel lies.
     """
 
     mean: Tensor
@@ -42,9 +48,12 @@ class BandProjection(nn.Module):
         image_components: int = 3,
         whitening: float = 0.5,
         unit_length: bool = False,
+        standardise: bool = True,
+        min_detail: float = 0.0,
     ) -> None:
         super().__init__()
         self.bands, self.whitening, self.unit_length = bands, whitening, unit_length
+        self.standardise, self.min_detail = standardise, min_detail
         width = bands + unit_length
         self.components = min(components, width)
         self.image_components = min(image_components, self.components)
@@ -62,7 +71,12 @@ class BandProjection(nn.Module):
         sample = np.ma.masked_invalid(self._split_length(pixels).astype(np.float64))
         mean, deviation = sample.mean(0).filled(0), sample.std(0).filled(0)
         # A constant band gets no weight, so it cannot blow up in a scene where it varies.
-        scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-7 * abs(mean))
+        used = deviation > 1e-7 * abs(mean)
+        if self.min_detail:
+            used[: self.bands] &= _detail_shares(values) >= self.min_detail
+            if not used.any():
+                raise InputError(f"no band reaches min_detail={self.min_detail}")
+        scale = used / np.where(used & self.standardise, deviation, 1)
         self.mean.copy_(torch.from_numpy(mean))
         if scale.any():
             pca = PCA(self.components, svd_solver="covariance_eigh")
@@ -109,3 +123,17 @@ class BandProjection(nn.Module):
         length = np.sqrt(np.nanmean(np.square(pixels, dtype=np.float64), axis=1, keepdims=True))
         length[length < _TINY] = np.nan  # A black pixel has no direction.
         return np.hstack([pixels / length, np.log(length)], dtype=np.float32)
+
+
+def _detail_shares(values: np.ndarray) -> np.ndarray:
+    """Each band's deviation from its local mean, over its whole deviation."""
+    shares = np.zeros(values.shape[-1])
+    for index, band in enumerate(np.moveaxis(values, -1, 0)):
+        known = ~np.isnan(band)
+        if known.any() and (deviation := band[known].std()):
+            total, weight = (
+                window_mean(term.astype(np.float64), _DETAIL_WINDOW)[known]
+                for term in (np.nan_to_num(band), known)
+            )
+            shares[index] = (band[known] - total / weight).std() / deviation
+    return shares
