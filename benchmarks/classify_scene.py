@@ -29,7 +29,7 @@ from mmseg_istd.io.records import to_json, write_record
 CONFIG = "jdqn/jdqn-dmn_full_1xb128-1k_berlin.py"
 SHAPE, BANDS, CLASSES = (1723, 476), {"hs": 244, "sar": 4}, 8
 RADIUS = 8  # The widest window of the patch statistics, and a pixel more for their roughness.
-SAMPLED_PATCHES, BATCH = 300, 2048
+SAMPLED_PATCHES, BATCH, REPEATS = 300, 2048, 3
 
 
 def write_scene(folder: Path, shape: tuple[int, int]) -> None:
@@ -112,7 +112,7 @@ def measure(folder: Path) -> dict:
     model = load_classifier(config, checkpoint).requires_grad_(False)
     scene = open_scene(folder / "berlin", config.test_dataloader.dataset.modalities)
     repeats = []
-    for _ in range(3):
+    for _ in range(REPEATS):
         start = time.perf_counter()
         model.classify(Scene(scene.modalities))  # A new scene, so that nothing is cached.
         repeats.append(time.perf_counter() - start)

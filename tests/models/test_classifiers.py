@@ -162,6 +162,16 @@ def test_projection_is_whitened_pca_and_its_image_is_ranks():
     np.testing.assert_allclose(maps["image"].reshape(-1, 3), ranks, atol=0.01)
 
 
+def test_unit_length_puts_shade_in_one_value_whatever_the_memory_order():
+    values = np.abs(SCENE.modalities["hs"].values)
+    projection = BandProjection(6, unit_length=True)
+    projection.fit(values)
+    lit, shaded = (
+        np.sinh(projection(v)["spectrum"]) for v in (values, np.asfortranarray(values / 4))
+    )
+    np.testing.assert_allclose(lit - shaded - np.log(4) * projection.basis[6].numpy(), 0, atol=1e-4)
+
+
 def test_min_detail_drops_a_cloudy_band():
     values = SCENE.modalities["hs"].values.copy()
     values[..., 2] = 50 * np.arange(30)

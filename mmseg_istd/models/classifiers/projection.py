@@ -11,7 +11,7 @@ from mmseg_istd.features import window_mean
 from mmseg_istd.io.rasters import has_data
 
 _FIT_PIXELS = 20_000
-_CHUNK_VALUES = 2**21
+_CHUNK_VALUES = 2**19
 _RANKS = np.linspace(0, 1, 256)
 _TINY = 1e-12
 _DETAIL_WINDOW = 9
@@ -92,11 +92,7 @@ class BandProjection(nn.Module):
     def forward(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """Return ``spectrum``, ``image`` and ``valid`` maps of the ``(H, W, bands)`` raster."""
         valid = has_data(values)
-        scores = np.zeros((*valid.shape, self.components), np.float32)
-        step = max(1, _CHUNK_VALUES // values[0].size)
-        for top in range(0, len(values), step):
-            rows = slice(top, top + step)
-            scores[rows][valid[rows]] = self._project(values[rows][valid[rows]])
+        scores = self._project_raster(values)
         image = np.zeros((*valid.shape, self.image_components), np.float32)
         for index, quantiles in enumerate(self.quantiles.cpu().numpy()):
             # Tied values take their middle rank.
@@ -112,6 +108,18 @@ class BandProjection(nn.Module):
         spectrum = np.arcsinh(scores, out=scores)  # Linear near zero, and tames outliers.
         return {"spectrum": spectrum, "image": image, "valid": valid[..., None]}
 
+    def _project_raster(self, values: np.ndarray) -> np.ndarray:
+        """Project in strips that lie together in memory. MAT files are column-major."""
+        scores = np.empty((*values.shape[:2], self.components), np.float32)
+        axis = int(values.strides[0] < values.strides[1])
+        source, target = values.swapaxes(0, axis), scores.swapaxes(0, axis)
+        step = max(1, _CHUNK_VALUES // source[0].size)
+        for start in range(0, len(source), step):
+            strip = source[start : start + step]
+            projected = self._project(strip.reshape(-1, self.bands))
+            target[start : start + step] = projected.reshape(*strip.shape[:2], -1)
+        return scores
+
     def _project(self, pixels: np.ndarray) -> np.ndarray:
         centred = self._split_length(pixels) - self.mean.cpu().numpy()
         centred[np.isnan(centred)] = 0
@@ -120,7 +128,9 @@ class BandProjection(nn.Module):
     def _split_length(self, pixels: np.ndarray) -> np.ndarray:
         if not self.unit_length:
             return pixels
-        length = np.sqrt(np.nanmean(np.square(pixels, dtype=np.float64), axis=1, keepdims=True))
+        known = ~np.isnan(pixels)
+        power = np.square(pixels).sum(1, keepdims=True, where=known)
+        length = np.sqrt(power / np.maximum(known.sum(1, keepdims=True, dtype=np.float32), 1))
         length[length < _TINY] = np.nan  # A black pixel has no direction.
         return np.hstack([pixels / length, np.log(length)], dtype=np.float32)
 
