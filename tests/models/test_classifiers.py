@@ -188,12 +188,10 @@ def test_prior_shift_is_bayes_rule_with_the_mapped_class_shares():
     model = trained_classifier(SCENE, label_map, 30)
     plain = model.classify(SCENE)
     model.prior_shift = 1
-    expected = (
-        plain * np.bincount(plain.argmax(-1).ravel()) / np.bincount(label_map[label_map >= 0])
-    )
-    expected /= expected.sum(-1, keepdims=True)
-    assert np.abs(plain - expected).max() > 0.1
-    np.testing.assert_allclose(model.classify(SCENE), expected, atol=0.03)
+    mapped, labelled = np.bincount(plain.argmax(-1).ravel()), np.bincount(label_map[label_map >= 0])
+    expected, found = mapped / labelled, model.classify(SCENE) / plain
+    assert expected[0] > 2 * expected[1]
+    np.testing.assert_allclose(found / found[..., :1] / (expected / expected[0]), 1, atol=0.1)
 
 
 def test_patch_statistics_equal_those_of_a_cut_patch():
