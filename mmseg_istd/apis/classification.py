@@ -12,14 +12,13 @@ import mmseg_istd.plugin  # noqa: F401
 from mmseg_istd.datasets.multimodal_scene import open_scene
 from mmseg_istd.engine.checkpoints import load_weights, read_checkpoint, resolve_checkpoint
 from mmseg_istd.errors import InputError
-from mmseg_istd.io.files import PathLike, resolve_data_path
+from mmseg_istd.io.files import PathLike, atomic_path, resolve_data_path
 from mmseg_istd.io.rasters import Scene, Source, source_paths, write_geotiff
 from mmseg_istd.io.records import to_json
 from mmseg_istd.models import MultimodalClassifier
 from mmseg_istd.visualization import land_cover as pictures
 
 MAP_VERSION = 1
-_MAPS = ("classes.png", "confidence.png", "classes.tif", "confidence.tif")
 _MAX_MAP_VALUE = 2**16 - 1
 
 
@@ -44,7 +43,9 @@ def classify_scene(
     stages: bool = False,
     device: str = "cpu",
 ) -> list[Path]:
-    """Write a scene's class and confidence maps as pictures and GeoTIFFs, and list the files.
+    """Write a scene's class and confidence maps as pictures and as rasters, and list the files.
+
+    The rasters are GeoTIFFs if the scene has a georeference, and NPY files if it has none.
 
     Args:
         config: The config that the checkpoint was trained with; it names the classes.
@@ -61,23 +62,30 @@ def classify_scene(
             f"the model needs {model.num_classes} classes with values from 1 to {_MAX_MAP_VALUE}, "
             f"but the config has {dict(zip(names, values, strict=False))}"
         )
-    paths = {name: Path(out_dir, name) for name in (*_MAPS, *["stages.png"] * stages)}
-    inputs = _input_paths(dataset, sources)
-    for path in paths.values():
-        if path.resolve() in inputs:
-            raise InputError(f"{path} is an input; choose another folder for the maps")
-
     scene = open_scene(Path.cwd(), sources) if sources else DATASETS.build(dataset).scene
+    suffix = ".tif" if scene.georeference else ".npy"
+    class_path, confidence_path = (
+        Path(out_dir, name + suffix) for name in ("classes", "confidence")
+    )
+    written = [class_path, confidence_path]
+    written += [path.with_suffix(".png") for path in written] + [
+        Path(out_dir, "stages.png")
+    ] * stages
+    if clash := _input_paths(dataset, sources) & {path.resolve() for path in written}:
+        raise InputError(f"{clash.pop()} is an input; choose another folder for the maps")
+
     probabilities = model.classify(scene)
     confidence = probabilities.max(-1)
     classes = np.where(np.isnan(confidence), -1, probabilities.argmax(-1))
+    class_values = np.array([*values, 0], np.min_scalar_type(max(values)))[classes]
 
-    pictures.save_class_map(paths["classes.png"], classes, names)
-    pictures.save_confidence_map(paths["confidence.png"], confidence)
+    _save_raster(class_path, class_values, scene, dict(zip(values, names, strict=True)))
+    _save_raster(confidence_path, confidence, scene)
+    pictures.save_class_map(class_path.with_suffix(".png"), classes, names)
+    pictures.save_confidence_map(confidence_path.with_suffix(".png"), confidence)
     if stages:
-        pictures.save_stage_panel(paths["stages.png"], model.trace(scene), classes, names)
-    _write_geotiffs(paths, scene, classes, confidence, dict(zip(values, names, strict=True)))
-    return list(paths.values())
+        pictures.save_stage_panel(written[-1], model.trace(scene), classes, names)
+    return written
 
 
 def _input_paths(dataset: Mapping[str, Any], sources: Mapping[str, Source] | None) -> set[Path]:
@@ -89,22 +97,19 @@ def _input_paths(dataset: Mapping[str, Any], sources: Mapping[str, Source] | Non
     return {path.resolve() for path in paths}
 
 
-def _write_geotiffs(
-    paths: Mapping[str, Path],
-    scene: Scene,
-    classes: np.ndarray,
-    confidence: np.ndarray,
-    legend: Mapping[int, str],
+def _save_raster(
+    path: Path, band: np.ndarray, scene: Scene, legend: Mapping[int, str] | None = None
 ) -> None:
-    tags = {"MMSEG_ISTD_MAP_VERSION": str(MAP_VERSION)}
-    lookup = np.array([*legend, 0], np.min_scalar_type(max(legend)))  # Index -1 is no data.
-    colours = np.rint(255 * pictures.class_colours(len(legend))).astype(int).tolist()
-    write_geotiff(
-        paths["classes.tif"],
-        lookup[classes],
-        scene.georeference,
-        nodata=0,
-        tags=tags | {"CLASSES": to_json(legend)},
-        colours=dict(zip(legend, colours, strict=True)),
-    )
-    write_geotiff(paths["confidence.tif"], confidence, scene.georeference, nodata=np.nan, tags=tags)
+    """Save class values with their legend and 0 for no data, or else floats with NaN."""
+    tags, colours, nodata = {"MMSEG_ISTD_MAP_VERSION": str(MAP_VERSION)}, None, np.nan
+    if legend:
+        tags["CLASSES"], nodata = to_json(legend), 0
+        table = np.rint(255 * pictures.class_colours(len(legend))).astype(int).tolist()
+        colours = dict(zip(legend, table, strict=True))
+    with atomic_path(path) as partial:
+        if scene.georeference:
+            write_geotiff(
+                partial, band, scene.georeference, nodata=nodata, tags=tags, colours=colours
+            )
+        else:
+            np.save(partial, band)

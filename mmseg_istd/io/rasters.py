@@ -140,14 +140,14 @@ def read_raster(
 def write_geotiff(
     path: Path,
     band: np.ndarray,
-    georeference: Georeference | None,
+    georeference: Georeference,
     *,
     nodata: float,
     tags: Mapping[str, str],
     colours: Mapping[int, Sequence[int]] | None = None,
 ) -> None:
     """Write one ``(H, W)`` band, with a colour table if ``colours`` is given."""
-    profile = dict(vars(georeference)) if georeference else {}
+    profile = dict(vars(georeference))
     profile.update(height=band.shape[0], width=band.shape[1], count=1, dtype=band.dtype)
     with _open_geotiff(path, "w", nodata=nodata, compress="deflate", **profile) as file:
         if colours:

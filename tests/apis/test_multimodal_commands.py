@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import rasterio
 import scipy.io
+import tifffile
 import torch
 from mmengine.hooks import Hook
 from mmseg.registry import DATASETS
@@ -18,8 +19,10 @@ from mmseg_istd.apis.config import load_config
 from mmseg_istd.apis.testing import evaluate
 from mmseg_istd.apis.training import train
 from mmseg_istd.cli import main
+from mmseg_istd.datasets.synthetic_scene import generate_land_cover
 from mmseg_istd.engine.checkpoints import read_checkpoint, resolve_checkpoint
 from mmseg_istd.errors import InputError
+from mmseg_istd.io.files import configs_dir
 from mmseg_istd.io.rasters import read_raster
 from mmseg_istd.io.records import read_record
 from mmseg_istd.visualization.land_cover import class_colours
@@ -129,7 +132,7 @@ def test_classify_draws_the_stages_and_takes_any_class_name_as_text(run_dir, tmp
     config.test_dataloader.dataset.update(options)
     written = classify_scene(config, run_dir, tmp_path, stages=True)
     assert written[-1].name == "stages.png" and all(path.stat().st_size for path in written)
-    assert read_raster(tmp_path / "classes.tif").values.shape == (64, 70, 1)
+    assert np.load(tmp_path / "classes.npy").shape == (64, 70)
 
 
 @pytest.mark.parametrize("count", [2, 20, 21, 100])
@@ -142,9 +145,10 @@ def test_classify_refuses_wrong_bands_and_overwriting_an_input(run_dir, tmp_path
     command = ["classify", SCENE_CONFIG, str(run_dir), "--out", str(tmp_path), *SMALL, "--scene"]
     assert main([*command, f"hs={tmp_path}/a.npy", f"sar={tmp_path}/a.npy"]) == 1
     assert "takes the bands {'hs': 32, 'sar': 4}" in capsys.readouterr().err
-    assert main([*command, f"hs={tmp_path}/classes.tif"]) == 1
+    (tmp_path / "a.npy").rename(tmp_path / "classes.npy")
+    assert main([*command, f"hs={tmp_path}/classes.npy"]) == 1
     assert "is an input" in capsys.readouterr().err
-    assert [path.name for path in tmp_path.iterdir()] == ["a.npy"]
+    assert [path.name for path in tmp_path.iterdir()] == ["classes.npy"]
 
 
 def test_study_continues_its_record_and_refuses_that_of_other_settings(tmp_path, capsys):
@@ -224,3 +228,17 @@ def test_an_infrared_config_is_refused(tmp_path):
         studies.run_study(config, "seeds", tmp_path / "r.json")
     with pytest.raises(InputError, match="MultimodalClassifier"):
         classify_scene(config, tmp_path, tmp_path)
+
+
+def test_the_manuals_config_for_a_users_scene_trains_and_tests(tmp_path, monkeypatch):
+    manual = (configs_dir().parent / "docs" / "multimodal.md").read_text(encoding="utf-8")
+    (tmp_path / "mine.py").write_text(manual.split("```python")[1].split("```")[0])
+    (folder := tmp_path / "my_scene").mkdir()
+    scene, label_map = generate_land_cover((96, 96), dict(hs=120, sar=2), 3)
+    hs, sar = (raster.values for raster in scene.modalities.values())
+    tifffile.imwrite(folder / "cube.tif", hs, planarconfig="contig", photometric="minisblack")
+    tifffile.imwrite(folder / "labels.tif", (label_map + 1).astype(np.uint8))
+    scipy.io.savemat(folder / "radar.mat", dict(vv_vh=sar, angle=sar[..., 0]))
+    monkeypatch.chdir(tmp_path)
+    config = load_config("mine.py", {"train_cfg.max_iters": 30, "log_level": "ERROR"})
+    assert evaluate(config, train(config)).scores["AA"] > 85
