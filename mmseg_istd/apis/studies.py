@@ -79,7 +79,7 @@ def run_study(
     if split == "val" and study in ("fraction", "kfold"):
         raise InputError(f"the {study} study draws its own splits from all labels; drop --split")
     variants = _variants(config, study, values)
-    header = {
+    header: dict[str, Any] = {
         "name": Path(config.filename or "config").stem,
         "study": study,
         "scored": split,

@@ -11,6 +11,8 @@ from mmseg.registry import METRICS
 
 from mmseg_istd.errors import InputError
 
+LAND_COVER_UNITS = dict.fromkeys(("OA", "AA", "Kappa", "Precision"), "%")
+
 
 @dataclass(frozen=True)
 class LandCoverCounts:

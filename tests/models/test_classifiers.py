@@ -184,14 +184,14 @@ def test_min_detail_drops_a_cloudy_band():
 
 
 def test_prior_shift_is_bayes_rule_with_the_mapped_class_shares():
-    label_map = np.where((LABEL_MAP == 0) & (np.arange(30) % 4 > 0), -1, LABEL_MAP)
-    model = trained_classifier(SCENE, label_map, 30)
-    plain = model.classify(SCENE)
+    truth = np.tile(np.arange(20) >= 16, (20, 1)).astype(int)
+    scene = scene_of(height=truth + np.random.default_rng(0).normal(0, 0.05, truth.shape))
+    model = trained_classifier(scene, np.where(np.arange(20) >= 12, truth, -1), 30)
+    plain = model.classify(scene)
     model.prior_shift = 1
-    mapped, labelled = np.bincount(plain.argmax(-1).ravel()), np.bincount(label_map[label_map >= 0])
-    expected, found = mapped / labelled, model.classify(SCENE) / plain
-    assert expected[0] > 2 * expected[1]
-    np.testing.assert_allclose(found / found[..., :1] / (expected / expected[0]), 1, atol=0.1)
+    gain = model.classify(scene) / plain
+    # The labels are one to one, and the scene is four to one.
+    np.testing.assert_allclose(gain[..., 0] / gain[..., 1], 4, rtol=0.1)
 
 
 def test_patch_statistics_equal_those_of_a_cut_patch():

@@ -1,34 +1,17 @@
 # The 2832 training pixels of the 2013 IEEE GRSS Data Fusion Contest (University of Houston), as
 # tabulated by Hong et al. for EndNet. No other pixel has data.
-_base_ = "scene.py"
+_base_ = "houston2013.py"
 
 positions = "2013_IEEE_GRSS_DF_Contest_Samples_TR.tif"
 scene = dict(
     data_root="data/multimodal/houston2013",
     modalities=dict(
+        _delete_=True,
         hs=dict(path="HSI_TrSet.mat", pixels_at=positions),
         lidar=dict(path="LiDAR_TrSet.mat", pixels_at=positions),
     ),
     labels="train.png",
     test_labels="test.png",
-    classes=[
-        "Healthy grass",
-        "Stressed grass",
-        "Synthetic grass",
-        "Trees",
-        "Soil",
-        "Water",
-        "Residential",
-        "Commercial",
-        "Road",
-        "Highway",
-        "Railway",
-        "Parking lot 1",
-        "Parking lot 2",
-        "Tennis court",
-        "Running track",
-    ],
-    validation=dict(method="regions"),
 )
 train_dataloader = dict(dataset=scene)
 test_dataloader = dict(dataset=scene)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.rasters import Scene
-from mmseg_istd.models.classifiers.jdqn import TEXTURES, Features
+from mmseg_istd.models.classifiers.jdqn import JDQN, TEXTURES, Features
 from mmseg_istd.models.classifiers.projection import BandProjection
 from mmseg_istd.models.classifiers.stages import Maps, add_context
 
@@ -81,10 +81,11 @@ class MultimodalClassifier(BaseModel):
         self.names, self.num_classes = list(modalities), num_classes
         self.joint_branch = joint_branch and len(modalities) > 1
         self.prior_shift = prior_shift
-        self.projections = nn.ModuleList(
+        projections = nn.ModuleList(
             BandProjection(**options) if isinstance(options, Mapping) else BandProjection(options)
             for options in modalities.values()
         )
+        self.projections = cast(list[BandProjection], projections)
         self.bands = {n: p.bands for n, p in zip(self.names, self.projections, strict=True)}
         self.stages = {
             name: TRANSFORMS.build(stage) for name, stage in (scene_pipeline or {}).items() if stage
@@ -93,7 +94,7 @@ class MultimodalClassifier(BaseModel):
         probes = [
             self._describe(p, np.zeros((1, 1, p.bands), np.float32)) for p in self.projections
         ]
-        self.branches = nn.ModuleList(
+        branches = nn.ModuleList(
             MODELS.build(
                 {"type": "JDQN", **(branch or {})},
                 default_args={
@@ -103,6 +104,7 @@ class MultimodalClassifier(BaseModel):
             )
             for features in self._gather(probes, np.array([0]))
         )
+        self.branches = cast(list[JDQN], branches)
         self.fusion = MODELS.build(
             {"type": "DeepMaxoutNetwork", **(fusion or {})},
             default_args={"num_modalities": len(self.branches), "num_classes": num_classes},
