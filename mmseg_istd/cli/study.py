@@ -47,27 +47,30 @@ def run(options: argparse.Namespace) -> int:
 
 def format_study(record: dict[str, Any]) -> str:
     """A Markdown table of means with 95% intervals, and the ANOVA if there is one."""
+    header = ["Variant", "OA", "AA", "Kappa", "Precision", "MSE", "RMSE", "norm. MSE", "norm. RMSE"]
     rows = [
-        ["Variant", "OA", "AA", "Kappa", "Precision", "MSE", "RMSE", "norm. MSE", "norm. RMSE"],
-        ["---"] * 9,
+        [
+            name,
+            *(with_interval(summary, key) for key in ("OA", "AA")),
+            *(_figure(summary[key], 2) for key in ("Kappa", "Precision")),
+            *(_figure(summary[key], 4) for key in ("MSE", "RMSE")),
+            *(_figure(summary[f"{key}_normalised"], 2) for key in ("MSE", "RMSE")),
+        ]
+        for name, summary in record["variants"].items()
     ]
-    for name, summary in record["variants"].items():
-        rows.append(
-            [
-                name.replace("|", r"\|"),
-                *(with_interval(summary, key) for key in ("OA", "AA")),
-                *(_figure(summary[key], 2) for key in ("Kappa", "Precision")),
-                *(_figure(summary[key], 4) for key in ("MSE", "RMSE")),
-                *(_figure(summary[f"{key}_normalised"], 2) for key in ("MSE", "RMSE")),
-            ]
-        )
-    lines = [f"| {' | '.join(row)} |" for row in rows]
+    text = markdown_table(header, rows)
     if (anova := record["anova"])["F"] is not None:
-        lines.append(
-            "\nANOVA of OA: sum of squares {sum_of_squares:.2f}, "
+        text += (
+            "\n\nANOVA of OA: sum of squares {sum_of_squares:.2f}, "
             "F({df_between}, {df_within}) = {F:.2f}, p = {p:.2g}".format(**anova)
         )
-    return "\n".join(lines)
+    return text
+
+
+def markdown_table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    escaped = ([cell.replace("|", r"\|") for cell in line] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
 
 
 def with_interval(summary: dict[str, Any], key: str) -> str:
