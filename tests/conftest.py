@@ -1,6 +1,5 @@
 import os
 import random
-from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import settings
-from mmengine.config import Config
 from mmengine.registry import init_default_scope
 
 import mmseg_istd.plugin  # noqa: F401
@@ -25,7 +23,7 @@ settings.load_profile("seeded")
 def quick_runner_start():
     """Pretty-printing its config and probing the compilers take longer than a tiny run trains."""
     with (
-        mock.patch.object(Config, "fromfile", partial(Config.fromfile, format_python_code=False)),
+        mock.patch("yapf.yapflib.yapf_api.FormatCode", lambda text, **_: (text, False)),
         mock.patch("mmengine.runner.runner.collect_env", dict),
     ):
         yield

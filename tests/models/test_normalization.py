@@ -10,10 +10,15 @@ from mmseg_istd.models import normalize_frames
 FRAME = torch.from_numpy(generate_scene(1, num_targets=(2, 2)).frame.astype("f4"))[None, None]
 
 
-def test_is_the_standard_score_near_the_background():
-    frame = torch.rand(1, 1, 40, 50)
-    score = (frame - frame.mean()) / frame.std(correction=0)
-    torch.testing.assert_close(normalize_frames(frame), score / (1 + score**2 / 9) ** 0.25)
+def test_equals_its_definition():
+    frame = np.random.rand(40, 50)
+    frame[5:7, 5:8], frame[20, 20] = 20, 50
+    background = frame[frame < 1]
+    level, deviation = background.mean(), background.std()
+    expected = (frame - level) / np.hypot(deviation, (20 - level) / 5)
+    np.testing.assert_allclose(
+        normalize_frames(torch.tensor(frame)[None, None])[0, 0], expected, atol=1e-4
+    )
 
 
 @given(gain=st.floats(1e-3, 1e3), offset=st.floats(-2e4, 2e4))
@@ -30,11 +35,11 @@ def test_channel_order_makes_no_difference():
 @pytest.mark.parametrize("value", [65535, 0, 1e6, 3e38, np.nan, np.inf, -np.inf])
 def test_a_few_bad_pixels_leave_the_rest_alone(value):
     spoilt = FRAME.clone()
-    spoilt[..., 0, :5] = value
+    spoilt[..., :2, :3] = value
     result = normalize_frames(spoilt)
-    assert result.abs().max() < 30
+    assert result.abs().max() <= 16
     torch.testing.assert_close(
-        result[..., 1:, :], normalize_frames(FRAME)[..., 1:, :], atol=0.01, rtol=0.01
+        result[..., 2:, :], normalize_frames(FRAME)[..., 2:, :], atol=0.01, rtol=0.01
     )
 
 
@@ -47,7 +52,7 @@ def test_a_target_on_a_noise_free_background_stands_out():
     frame = torch.full((1, 1, 64, 64), 100.0)
     frame[..., 30:32, 30:32] = 101
     result = normalize_frames(frame)
-    assert result[..., 30, 30] > 5 and result[..., 0, 0].abs() < 0.1
+    assert result[..., 30, 30] > 4 and result[..., 0, 0].abs() < 0.1
 
 
 def test_frames_in_a_batch_do_not_affect_each_other():

@@ -15,7 +15,7 @@ class RandomIntensity(BaseTransform):
     """Vary contrast, level and sensor noise.
 
     Put it after ``NormalizeFrame``, which would undo the first two. Sizes are in that transform's
-    unit, the standard deviation of the frame's background.
+    unit, which is about the standard deviation of a cluttered frame.
 
     Args:
         max_gain: The gain is log-uniform between this and its inverse.

@@ -2,23 +2,27 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 _REJECTION_ROUNDS = 3
 _OUTLIER_DEVIATIONS = 8.0
 # Larger values are no-data markers, and their squares would overflow.
 _MAX_MAGNITUDE = 1e15
-_KNEE_DEVIATIONS = 3.0
-_LIMIT_DEVIATIONS = 256.0
+# Beyond this many deviations a pixel is a defect, however many lie together.
+_DEFECT_DEVIATIONS = 256.0
+_PEAK_UNITS = 5.0
+_LIMIT_UNITS = 16.0
 
 
 def normalize_frames(frames: Tensor) -> Tensor:
-    """Express each frame in deviations from its own background level.
+    """Express each frame in units of its own contrast, about its own background level.
 
     Channels are averaged, so RGB and BGR agree. The level and deviation are the mean and standard
-    deviation of the pixels that survive a few rounds of outlier rejection: they follow any gain
-    and offset, and neither hot pixels nor the targets themselves move them. Values beyond a few
-    deviations grow as a square root and are capped, which bounds what one pixel can do to the
-    network. NaN and infinite pixels, and all of a constant frame, become 0.
+    deviation of the pixels that survive a few rounds of outlier rejection. The unit is that
+    deviation, widened by the frame's brightest 2×2 patch: on a smooth sky, the deviation alone
+    would blow compression specks up to the size of targets. All of this follows any gain and
+    offset, and hot pixels move none of it. The result is capped, which bounds what one pixel can
+    do to the network. NaN and infinite pixels, and all of a constant frame, become 0.
 
     Apply it to whole frames, before any crop, pad or tile. It uses only operations that ONNX has.
 
@@ -41,8 +45,15 @@ def normalize_frames(frames: Tensor) -> Tensor:
         deviation = torch.where(narrower > 0, narrower, deviation)
 
     score = torch.where(is_valid & (deviation > 0), residual / deviation, 0.0)
-    score = score.clamp(-_LIMIT_DEVIATIONS, _LIMIT_DEVIATIONS)
-    return score * (1 + (score / _KNEE_DEVIATIONS).square()).sqrt().rsqrt()
+    unit = (1 + (_brightest_patch(score) / _PEAK_UNITS).square()).sqrt()
+    return (score / unit).clamp(-_LIMIT_UNITS, _LIMIT_UNITS)
+
+
+def _brightest_patch(score: Tensor) -> Tensor:
+    """Return the highest score that all four pixels of a 2×2 patch reach, and at least 0."""
+    score = F.pad(torch.where(score < _DEFECT_DEVIATIONS, score, 0.0), (0, 1, 0, 1))
+    pairs = torch.minimum(score[..., 1:], score[..., :-1])
+    return torch.minimum(pairs[..., 1:, :], pairs[..., :-1, :]).amax((2, 3), True).clamp(min=0)
 
 
 def _center(grey: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
