@@ -32,7 +32,7 @@ def test_channel_order_makes_no_difference():
     assert torch.equal(normalize_frames(colour), normalize_frames(colour.flip(1)))
 
 
-@pytest.mark.parametrize("value", [65535, 0, 1e6, 3e38, np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("value", [16383, 65535, 0, 1e6, 3e38, np.nan, np.inf, -np.inf])
 def test_a_few_bad_pixels_leave_the_rest_alone(value):
     spoilt = FRAME.clone()
     spoilt[..., :2, :3] = value

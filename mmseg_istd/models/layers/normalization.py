@@ -50,10 +50,13 @@ def normalize_frames(frames: Tensor) -> Tensor:
 
 
 def _brightest_patch(score: Tensor) -> Tensor:
-    """Return the highest score that all four pixels of a 2×2 patch reach, and at least 0."""
-    score = F.pad(torch.where(score < _DEFECT_DEVIATIONS, score, 0.0), (0, 1, 0, 1))
-    pairs = torch.minimum(score[..., 1:], score[..., :-1])
-    return torch.minimum(pairs[..., 1:, :], pairs[..., :-1, :]).amax((2, 3), True).clamp(min=0)
+    """Return the highest score that all four pixels of a 2×2 patch reach, defects apart."""
+    padded = F.pad(score, (0, 1, 0, 1))
+    pairs = torch.minimum(padded[..., 1:], padded[..., :-1])
+    patches = torch.minimum(pairs[..., 1:, :], pairs[..., :-1, :])
+    # A cluster stuck at full scale has no flanks, so nothing of it is left. A saturated target has.
+    ceiling = score.amax((2, 3), keepdim=True).clamp(max=_DEFECT_DEVIATIONS)
+    return torch.where(patches < ceiling, patches, 0.0).amax((2, 3), keepdim=True)
 
 
 def _center(grey: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
