@@ -89,14 +89,3 @@ def test_bands_are_averaged(bands):
     frame = np.random.rand(20, 30, bands)
     averaged, grey = (NormalizeFrame()(dict(img=img))["img"] for img in (frame, frame.mean(2)))
     np.testing.assert_allclose(averaged, grey, atol=1e-5)
-
-
-@given(scale=st.floats(0.4, 2.5), side=st.integers(1, 6))
-def test_a_zoomed_target_is_kept_and_stays_on_its_label(scale, side):
-    frame = sample((90, 90), np.s_[40 : 40 + side, 50 : 50 + side])
-    crop = RandomTargetCrop(48, target_prob=1, scale_range=(scale, scale), scale_prob=1)
-    image, mask = map(crop(frame).get, ("img", "gt_seg_map"))
-    assert image.shape == mask.shape == (48, 48)
-    assert mask.sum() > 0 and mask.flat[image.argmax()] == 1
-    if scale >= 1:
-        assert abs(np.sqrt(mask.sum()) - scale * side) < 1.1

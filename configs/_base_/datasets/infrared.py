@@ -5,9 +5,9 @@ train_pipeline = [
     load_frame,
     *load_mask,
     dict(type="NormalizeFrame"),
-    dict(type="RandomTargetCrop", crop_size=96, target_prob=0.9),
+    dict(type="RandomTargetCrop", crop_size=128, target_prob=0.9, false_alarm_prob=0.35),
     dict(type="RandomFlipRotate"),
-    dict(type="RandomIntensity"),
+    dict(type="RandomIntensity", max_gain=1.25, max_offset=0.3, max_noise=0.05),
     dict(type="PackSegInputs", meta_keys=()),
 ]
 test_pipeline = [load_frame, *load_mask, dict(type="NormalizeFrame"), dict(type="PackSegInputs")]
@@ -31,7 +31,7 @@ tta_model = dict(type="ISTDTTAModel")
 
 # Frames are cached in memory, so loader processes would only take cores from the model.
 train_dataloader = dict(
-    batch_size=8,
+    batch_size=6,
     num_workers=0,
     sampler=dict(type="InfiniteSampler", shuffle=True),
     dataset=dict(type="ISTDDataset", split="train", pipeline=train_pipeline),

@@ -10,7 +10,7 @@ param_scheduler = [
     dict(type="LinearLR", start_factor=0.02, by_epoch=False, end=50),
     dict(type="CosineAnnealingLR", eta_min_ratio=0.01, by_epoch=False),
 ]
-train_cfg = dict(type="IterBasedTrainLoop", max_iters=10000, val_interval=500)
+train_cfg = dict(type="IterBasedTrainLoop", max_iters=6000, val_interval=250)
 default_hooks = dict(
     checkpoint=dict(by_epoch=False, interval=500, save_best="IoU"),
     logger=dict(type="LoggerHook", interval=100, log_metric_by_epoch=False),

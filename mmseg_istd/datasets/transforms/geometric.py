@@ -14,7 +14,7 @@ _IGNORE = 255
 
 @TRANSFORMS.register_module()
 class RandomTargetCrop(BaseTransform):
-    """Crop, often around a target.
+    """Crop at native resolution, often around a target.
 
     A frame smaller than the crop is mirrored at its edges, and the added pixels are ignored.
 
@@ -24,9 +24,6 @@ class RandomTargetCrop(BaseTransform):
             anywhere in the crop, so that a model cannot learn to look at the centre.
         false_alarm_prob: Share of a frame's crops placed to hold one of its ``false_alarms``, if
             ``FalseAlarmMiningHook`` has found any. ``target_prob`` applies to the rest.
-        scale_range: Zoom factors to draw from, log-uniformly. A zoom that would erase a target is
-            not made.
-        scale_prob: Share of crops that are zoomed.
     """
 
     def __init__(
@@ -34,8 +31,6 @@ class RandomTargetCrop(BaseTransform):
         crop_size: int | tuple[int, int],
         target_prob: float = 0.7,
         false_alarm_prob: float = 0.5,
-        scale_range: tuple[float, float] = (0.7, 1.4),
-        scale_prob: float = 0.0,
     ) -> None:
         self.crop_size = np.broadcast_to(crop_size, 2)
         if self.crop_size.min() < 1 or not 0 <= target_prob <= 1:
@@ -44,7 +39,6 @@ class RandomTargetCrop(BaseTransform):
                 f"{target_prob}"
             )
         self.target_prob, self.false_alarm_prob = target_prob, false_alarm_prob
-        self.scale_range, self.scale_prob = scale_range, scale_prob
 
     def transform(self, results: dict) -> dict:
         image, mask = results["img"], results.get("gt_seg_map")
@@ -55,14 +49,15 @@ class RandomTargetCrop(BaseTransform):
         elif mask is not None and np.random.random() < self.target_prob:
             box = _random_target_box(mask)
         height, width = self.crop_size.tolist()
-        crops = None
-        if np.random.random() < self.scale_prob:
-            scale = np.exp(np.random.uniform(*np.log(self.scale_range)))
-            source = np.ceil(self.crop_size / scale).astype(int).tolist()
-            crops = _zoom(*_crop(image, mask, box, *source), height, width)
-        results["img"], mask = crops or _crop(image, mask, box, height, width)
+        top = _random_start(image.shape[0], height, None if box is None else box[1::2])
+        left = _random_start(image.shape[1], width, None if box is None else box[0::2])
+        window = np.s_[top : top + height, left : left + width]
+        shortfall = 0, max(height - image.shape[0], 0), 0, max(width - image.shape[1], 0)
+        results["img"] = cv2.copyMakeBorder(image[window], *shortfall, cv2.BORDER_REFLECT_101)
         if mask is not None:
-            results["gt_seg_map"] = mask
+            results["gt_seg_map"] = cv2.copyMakeBorder(
+                mask[window], *shortfall, cv2.BORDER_CONSTANT, value=_IGNORE
+            )
         results["img_shape"] = height, width
         return results
 
@@ -83,32 +78,6 @@ class RandomFlipRotate(BaseTransform):
                     array = array.swapaxes(0, 1)
                 results[key] = np.ascontiguousarray(array)
         return results
-
-
-def _crop(
-    image: NDArray, mask: NDArray | None, box: list[int] | None, height: int, width: int
-) -> tuple[NDArray, NDArray | None]:
-    top = _random_start(image.shape[0], height, None if box is None else box[1::2])
-    left = _random_start(image.shape[1], width, None if box is None else box[0::2])
-    window = np.s_[top : top + height, left : left + width]
-    shortfall = 0, max(height - image.shape[0], 0), 0, max(width - image.shape[1], 0)
-    if mask is not None:
-        mask = cv2.copyMakeBorder(mask[window], *shortfall, cv2.BORDER_CONSTANT, value=_IGNORE)
-    return cv2.copyMakeBorder(image[window], *shortfall, cv2.BORDER_REFLECT_101), mask
-
-
-def _zoom(
-    image: NDArray, mask: NDArray | None, height: int, width: int
-) -> tuple[NDArray, NDArray | None] | None:
-    """Resize a crop, or return nothing if that would change its number of targets."""
-    image = cv2.resize(image, (width, height), interpolation=cv2.INTER_CUBIC)
-    if mask is None:
-        return image, None
-    is_target = cv2.resize((mask == 1).astype(np.float32), (width, height)) >= 0.5
-    if Components.of_mask(is_target).count != Components.of_mask(mask == 1).count:
-        return None
-    is_ignored = cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST_EXACT) == _IGNORE
-    return image, np.where(is_ignored, _IGNORE, is_target).astype(np.uint8)
 
 
 def _random_target_box(mask: NDArray) -> list[int] | None:

@@ -4,4 +4,4 @@ _base_ = [
     "../_base_/schedules/adamw_cosine.py",
 ]
 
-train_cfg = dict(max_iters=1000, val_interval=250)
+train_cfg = dict(max_iters=800, val_interval=200)
