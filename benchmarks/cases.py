@@ -76,7 +76,8 @@ def outside_model(factory, shape, device, *, tuned=False):
     """``tuned`` gives the peer our memory layout and allocator settings, which it does not have."""
     model = pkgutil.resolve_name(factory)().to(device).eval()
     channels = next(p.shape[1] for p in model.parameters() if p.ndim == 4)
-    x = torch.randn(1, channels, *shape, device=device)
+    # Most U-Nets take only multiples of 16, so their users pad.
+    x = torch.randn(1, channels, *(side + -side % 16 for side in shape), device=device)
     if tuned:
         reuse_freed_memory()
         model, x = (item.to(memory_format=torch.channels_last) for item in (model, x))
