@@ -24,7 +24,7 @@ def normalize_frames(frames: Tensor) -> Tensor:
     offset, and hot pixels move none of it. The result is capped, which bounds what one pixel can
     do to the network. NaN and infinite pixels, and all of a constant frame, become 0.
 
-    Apply it to whole frames, before any crop, pad or tile. It uses only operations that ONNX has.
+    Apply it to whole frames, before any crop, pad or tile.
 
     Shape:
         - frames: ``(N, C, H, W)``, any real type

@@ -48,7 +48,7 @@ class WaveletTransform(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """Return the bands, and ``cA`` alone for the next level."""
         height, width = x.shape[2:]
-        if torch.compiler.is_exporting() or height % 2 or width % 2:
+        if height % 2 or width % 2:
             x = F.pad(x, (0, width % 2, 0, height % 2))
         return (_Split.apply if trains_eagerly_on_cpu(x) else _split)(x, self.analysis)
 
@@ -57,7 +57,7 @@ class WaveletTransform(nn.Module):
         joined = (_Join.apply if trains_eagerly_on_cpu(bands) else _join)(
             bands, low, self.synthesis
         )
-        if torch.compiler.is_exporting() or joined.shape[2:] != tuple(size):
+        if joined.shape[2:] != tuple(size):
             return joined[:, :, : size[0], : size[1]]
         return joined
 

@@ -105,6 +105,6 @@ def _upsample(x: Tensor, size: torch.Size) -> Tensor:
         return F.interpolate(x, size, mode="bilinear")
     # Stretching to an odd size would shift features by up to a pixel, and differently in a crop.
     doubled = F.interpolate(x, scale_factor=2, mode="bilinear")
-    if torch.compiler.is_exporting() or doubled.shape[2:] != size:
+    if doubled.shape[2:] != size:
         return doubled[:, :, :height, :width]
     return doubled
