@@ -13,6 +13,7 @@ import torch
 from mmengine.model import BaseTTAModel, is_model_wrapper
 from mmengine.runner import CheckpointLoader
 
+from mmseg_istd.engine.weights import SCHEME, WEIGHTS_SUFFIX, read_weights, released_weights
 from mmseg_istd.errors import InputError, MissingInputError
 from mmseg_istd.io.files import PathLike
 from mmseg_istd.io.folders import summarize
@@ -27,6 +28,8 @@ def read_checkpoint(path: PathLike, map_location: Any = "cpu") -> dict[str, Any]
     path = Path(path).expanduser()
     if not path.is_file():
         raise MissingInputError(f"there is no checkpoint at {path}")
+    if path.suffix == WEIGHTS_SUFFIX:
+        return read_weights(path)
     try:
         checkpoint = torch.load(path, map_location=map_location, weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError) as error:
@@ -93,16 +96,33 @@ def _saved_as(work_dir: PathLike, pattern: str) -> list[Path]:
     return sorted((file for file in files if re.fullmatch(pattern, file.name)), key=step_of)
 
 
-def resolve_checkpoint(path: PathLike) -> Path:
-    """Return a checkpoint file as it is, and for a work directory its best, or else its last."""
-    path = Path(path).expanduser()
-    if not path.is_dir():
+def resolve_checkpoint(model: PathLike) -> Path:
+    """Find a model's file: itself, a work directory's best or last checkpoint, or released weights.
+
+    A user's own file or run goes before released weights of its name, unless the name is given as
+    ``mmseg-istd://NAME``.
+    """
+    released, name = released_weights(), os.fspath(model).removeprefix(SCHEME)
+    if name in released and name != os.fspath(model):
+        return released[name]
+    path = Path(name).expanduser()
+    if path.is_file():
         return path
-    if best := best_checkpoints(path):
-        return best[-1]
-    if last := last_checkpoint(path):
-        return last
-    raise MissingInputError(f"{path} holds no checkpoint")
+    if saved := best_checkpoints(path) or periodic_checkpoints(path):
+        return saved[-1]
+    if name in released:
+        return released[name]
+    if path.is_dir():
+        raise MissingInputError(f"{path} holds no checkpoint")
+    raise MissingInputError(
+        f"there is no checkpoint at {path}; the released models are {', '.join(released)}"
+    )
+
+
+@CheckpointLoader.register_scheme(prefixes=SCHEME)
+def _load_by_scheme(filename: str, map_location: Any = "cpu") -> dict[str, Any]:
+    """Let ``load_from``, ``Pretrained`` and ``init_model`` take a released name or any weights."""
+    return read_checkpoint(resolve_checkpoint(filename), map_location)
 
 
 @contextmanager
