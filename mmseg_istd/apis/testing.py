@@ -9,8 +9,11 @@ from typing import Any
 from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.model import BaseTTAModel
+from mmengine.runner import Runner
+from mmseg.models import BaseSegmentor
 
 from mmseg_istd.apis.config import build_runner
+from mmseg_istd.apis.recording import assemble_record, refuse_overlap
 from mmseg_istd.engine.checkpoints import (
     load_weights,
     own_meta,
@@ -20,8 +23,9 @@ from mmseg_istd.engine.checkpoints import (
 )
 from mmseg_istd.engine.provenance import describe_code, describe_data, describe_hardware
 from mmseg_istd.errors import InputError
+from mmseg_istd.evaluation.cost import describe_cost
+from mmseg_istd.evaluation.istd_metric import ISTDMetric
 from mmseg_istd.io.files import PathLike
-from mmseg_istd.io.folders import summarize
 from mmseg_istd.io.records import write_record
 
 
@@ -29,6 +33,7 @@ from mmseg_istd.io.records import write_record
 class Evaluation:
     scores: dict[str, float]
     record_path: Path
+    intervals: dict[str, tuple[float, float]]
 
 
 def evaluate(
@@ -40,6 +45,7 @@ def evaluate(
     out_dir: PathLike | None = None,
     show_dir: PathLike | None = None,
     record_path: PathLike | None = None,
+    name: str | None = None,
 ) -> Evaluation:
     """Score a checkpoint and write a result record.
 
@@ -52,6 +58,7 @@ def evaluate(
         out_dir: Where to save masks and probability maps.
         show_dir: Where to save pictures.
         record_path: Where to write the record; by default beside this run's log.
+        name: The method's name in the record; by default the config's.
     """
     checkpoint = resolve_checkpoint(checkpoint)
     stored = read_checkpoint(checkpoint)
@@ -61,33 +68,40 @@ def evaluate(
     with weights_only_loading():
         runner = build_runner(config)
         scored = describe_data(runner.test_dataloader.dataset, split)
-        _refuse_overlap(scored, trained.get("data", []), split)
+        refuse_overlap(scored, trained.get("data", []), split)
         # The runner would only log a mismatch, and then score the weights that it drew at random.
         load_weights(runner.model, stored, checkpoint)
+        infrared = [m for m in runner.test_evaluator.metrics if isinstance(m, ISTDMetric)]
+        for metric in infrared:
+            # Other data sets may hold files that our reader does not open.
+            metric.with_targets = all("samples" in part for part in scored)
         scores = runner.test()
 
     record_path = Path(record_path or Path(runner.log_dir, "result.json"))
-    if is_main_process():
-        fields = {
-            "name": Path(config.filename or "config").stem,
-            "scores": scores,
-            "tta": any(isinstance(module, BaseTTAModel) for module in runner.model.modules()),
-            "split": [_count_samples(part) for part in scored],
-            "training": {
-                "data": [_count_samples(part) for part in trained.get("data", [])] or None,
-                "seed": stored.get("meta", {}).get("seed"),
-                **{key: trained.get(key) for key in ("selection", "seconds", "code", "hardware")},
-            },
-            "checkpoint": {"file": checkpoint.name, "sha256": _sha256(checkpoint.read_bytes())},
-            "code": describe_code(),
-            "hardware": describe_hardware(),
-            "config": _without_paths(config),
-            "names": [name for part in scored for name in part.get("samples", ())],
-        }
-        for metric in runner.test_evaluator.metrics:
-            fields |= getattr(metric, "details", {})
-        write_record(record_path, fields)
-    return Evaluation(scores, record_path)
+    if not is_main_process():
+        return Evaluation(scores, record_path, {})
+    training = {
+        "data": trained.get("data") or None,
+        "seed": stored.get("meta", {}).get("seed"),
+        **{key: trained.get(key) for key in ("selection", "seconds", "code", "hardware")},
+    }
+    fields = {
+        "tta": any(isinstance(module, BaseTTAModel) for module in runner.model.modules()),
+        **({"cost": _cost(runner)} if infrared else {}),
+        "checkpoint": {
+            "file": checkpoint.name,
+            "sha256": hashlib.sha256(checkpoint.read_bytes()).hexdigest(),
+        },
+        "code": describe_code(),
+        "hardware": describe_hardware(),
+        "config": _without_paths(config),
+    }
+    for metric in runner.test_evaluator.metrics:
+        fields |= getattr(metric, "details", {})
+    name = name or Path(config.filename or "config").stem
+    record = assemble_record(name, scores, scored, training, fields)
+    write_record(record_path, record)
+    return Evaluation(scores, record_path, record.get("intervals", {}))
 
 
 def _test_config(
@@ -113,29 +127,11 @@ def _test_config(
     return config
 
 
-def _refuse_overlap(scored: list[dict], seen: list[dict], split: str) -> None:
-    origins = {
-        fingerprint: f"{part['role']} data ({part['dataset']}, {part['source']})"
-        for part in seen
-        if (split, part["role"]) != ("val", "validation")
-        for fingerprint in part.get("samples", {}).values()
-    }
-    samples = [sample for part in scored for sample in part.get("samples", {}).items()]
-    if shared := [(name, origins[mark]) for name, mark in samples if mark in origins]:
-        sources = " or ".join(sorted({origin for _, origin in shared}))
-        raise InputError(
-            f"{len(shared)} of the {len(samples)} {split} frames were in this checkpoint's "
-            f"{sources}, so its scores on them would be inflated: "
-            f"{summarize([name for name, _ in shared])}"
-        )
-
-
-def _count_samples(part: dict[str, Any]) -> dict[str, Any]:
-    """Replace a description's samples with their number and one hash of them all."""
-    if "samples" not in part:
-        return part
-    fingerprints = sorted(part["samples"].values())
-    return {**part, "samples": len(fingerprints), "sha256": _sha256("".join(fingerprints).encode())}
+def _cost(runner: Runner) -> dict[str, Any]:
+    model = next(part for part in runner.model.modules() if isinstance(part, BaseSegmentor))
+    inputs = runner.test_dataloader.dataset[0]["inputs"]
+    first_view = inputs[0] if isinstance(inputs, list) else inputs
+    return describe_cost(model, channels=len(first_view))
 
 
 def _without_paths(config: Config) -> dict[str, Any]:
@@ -143,7 +139,3 @@ def _without_paths(config: Config) -> dict[str, Any]:
     settings = copy.deepcopy(config.to_dict())
     settings.get("default_hooks", {}).pop("output", None)
     return {key: value for key, value in settings.items() if key not in ("work_dir", "load_from")}
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

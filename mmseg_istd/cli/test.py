@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--show-dir", help="folder for pictures with ringed targets")
     parser.add_argument("--tta", action="store_true", help="average over flipped views")
     parser.add_argument("--record", help="file for the result record (default: beside the log)")
+    parser.add_argument("--name", help="the method's name in the record (default: the config's)")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -31,8 +32,9 @@ def run(options: argparse.Namespace) -> int:
         out_dir=options.out,
         show_dir=options.show_dir,
         record_path=options.record,
+        name=options.name,
     )
     if is_main_process():
-        print_scores(evaluation.scores)
+        print_scores(evaluation.scores, evaluation.intervals)
         print(f"Result record: {evaluation.record_path}")
     return 0

@@ -8,9 +8,12 @@ from mmseg.registry import METRICS
 from numpy.typing import NDArray
 from torch import Tensor
 
+from mmseg_istd.datasets.transforms.resizing import resize_frame
 from mmseg_istd.errors import InputError
+from mmseg_istd.evaluation.breakdown import break_down, describe_targets
 from mmseg_istd.evaluation.counting import FrameCounts, count_frame
-from mmseg_istd.evaluation.scores import compute_curves, compute_scores, frame_columns
+from mmseg_istd.evaluation.scores import compute_details, compute_scores
+from mmseg_istd.io.images import read_image
 
 
 @METRICS.register_module()
@@ -23,6 +26,7 @@ class ISTDMetric(BaseMetric):
 
     Attributes:
         details: The curves and per-frame counts of the last evaluation, for its result record.
+        with_targets: Whether to add Pd by size and contrast to them, which reads each frame again.
     """
 
     default_prefix = ""
@@ -31,6 +35,7 @@ class ISTDMetric(BaseMetric):
         super().__init__(**kwargs)
         self.threshold = threshold
         self.details: dict[str, Any] = {}
+        self.with_targets = False
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
@@ -41,15 +46,19 @@ class ISTDMetric(BaseMetric):
                     "needs 0 and 1; put BinarizeMask after LoadAnnotations and do not pad"
                 )
             probability = target_probability(sample["seg_logits"]["data"])
-            self.results.append(count_frame(probability, labels.view(bool), self.threshold))
+            mask, targets = labels.view(bool), None
+            counts = count_frame(probability, mask, self.threshold)
+            if self.with_targets:
+                frame = resize_frame(read_image(sample["img_path"]), mask.shape)
+                targets = describe_targets(frame, probability > self.threshold, mask)
+            self.results.append((counts, targets))
 
-    def compute_metrics(self, results: list[FrameCounts]) -> dict[str, float]:
-        self.details = {
-            "threshold": self.threshold,
-            "curves": compute_curves(results),
-            "frames": frame_columns(results),
-        }
-        return compute_scores(results)
+    def compute_metrics(self, results: list[tuple[FrameCounts, Any]]) -> dict[str, float]:
+        counts = [frame for frame, _ in results]
+        self.details = compute_details(counts, self.threshold)
+        if self.with_targets:
+            self.details |= break_down([targets for _, targets in results])
+        return compute_scores(counts)
 
 
 def target_probability(seg_logits: Tensor) -> NDArray:

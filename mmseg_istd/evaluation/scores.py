@@ -1,7 +1,7 @@
 """The scores of a set of frames, from their counts. An undefined figure is NaN."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from mmseg_istd.evaluation.counting import CURVE_THRESHOLDS, ROC_LEVELS, FrameCounts
 
+Columns = Mapping[str, Any]
+
 _PERCENT, _PER_MILLION = 100, 1e6
-_COLUMNS = (
+COLUMNS = (
     "pixels",
     "true_positives",
     "false_positives",
@@ -36,23 +38,40 @@ UNITS = {
 
 def compute_scores(frames: Sequence[FrameCounts]) -> dict[str, float]:
     """Return the figures of ``UNITS``, which ``docs/metrics.md`` defines."""
-    columns = frame_columns(frames)
-    total = {name: int(column.sum()) for name, column in columns.items()}
-    hits, extra, missed = (total[name] for name in _COLUMNS[1:4])
-    unions = columns["true_positives"] + columns["false_positives"] + columns["false_negatives"]
-    frame_ious = columns["true_positives"][unions > 0] / unions[unions > 0]
     false_rate, true_rate = _roc(frames)
+    area = float(np.diff(false_rate) @ (true_rate[1:] + true_rate[:-1]) / 2)
+    return {**column_scores(frame_columns(frames)), "AUC": _PERCENT * area}
+
+
+def column_scores(columns: Columns) -> dict[str, float]:
+    """Return the figures that follow from ``frame_columns``: all but AUC."""
     return {
-        "IoU": _PERCENT * _ratio(hits, hits + extra + missed),
-        "nIoU": _PERCENT * _ratio(math.fsum(frame_ious), len(frame_ious)),
-        "Pd": _PERCENT * _ratio(total["detected"], total["targets"]),
-        "Fa": _PER_MILLION * _ratio(total["false_alarm_pixels"], total["pixels"]),
-        "Precision": _PERCENT * _ratio(hits, hits + extra),
-        "Recall": _PERCENT * _ratio(hits, hits + missed),
-        "F1": _PERCENT * _ratio(2 * hits, 2 * hits + extra + missed),
-        "FPR": _PER_MILLION * _ratio(extra, total["pixels"] - hits - missed),
-        "AUC": _PERCENT * float(np.diff(false_rate) @ (true_rate[1:] + true_rate[:-1]) / 2),
+        name: scale * _ratio(math.fsum(part), math.fsum(whole))
+        for name, (scale, part, whole) in frame_terms(columns).items()
     }
+
+
+def frame_terms(columns: Columns) -> dict[str, tuple[float, NDArray, NDArray]]:
+    """Define each figure as a scale, times a sum over the frames, over another such sum."""
+    count = {name: np.asarray(columns[name], np.int64) for name in COLUMNS}
+    hits, extra, missed = (count[name] for name in COLUMNS[1:4])
+    union = hits + extra + missed
+    return {
+        "IoU": (_PERCENT, hits, union),
+        "nIoU": (_PERCENT, hits / np.maximum(union, 1), union > 0),
+        "Pd": (_PERCENT, count["detected"], count["targets"]),
+        "Fa": (_PER_MILLION, count["false_alarm_pixels"], count["pixels"]),
+        "Precision": (_PERCENT, hits, hits + extra),
+        "Recall": (_PERCENT, hits, hits + missed),
+        "F1": (_PERCENT, 2 * hits, hits + union),
+        "FPR": (_PER_MILLION, extra, count["pixels"] - hits - missed),
+    }
+
+
+def compute_details(frames: Sequence[FrameCounts], threshold: float) -> dict[str, Any]:
+    """Return what a result record holds of the frames, beside their scores."""
+    curves, columns = compute_curves(frames), frame_columns(frames)
+    return {"threshold": threshold, "curves": curves, "frames": columns}
 
 
 def compute_curves(frames: Sequence[FrameCounts]) -> dict[str, dict[str, Any]]:
@@ -72,7 +91,7 @@ def compute_curves(frames: Sequence[FrameCounts]) -> dict[str, dict[str, Any]]:
 
 def frame_columns(frames: Sequence[FrameCounts]) -> dict[str, NDArray[np.int64]]:
     """Return the single counts, one array over the frames for each."""
-    return {name: np.array([getattr(f, name) for f in frames], np.int64) for name in _COLUMNS}
+    return {name: np.array([getattr(f, name) for f in frames], np.int64) for name in COLUMNS}
 
 
 def _roc(frames: Sequence[FrameCounts]) -> tuple[NDArray, NDArray]:

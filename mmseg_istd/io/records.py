@@ -7,6 +7,7 @@ from typing import Any
 
 from mmseg_istd.errors import InputError, MissingInputError
 from mmseg_istd.io.files import PathLike, atomic_path
+from mmseg_istd.io.record_fields import check_fields
 
 RECORD_FORMAT = "mmseg-istd-result"
 RECORD_VERSION = 1
@@ -15,6 +16,7 @@ RECORD_VERSION = 1
 def write_record(path: PathLike, fields: dict[str, Any]) -> None:
     """Write a record, one top-level field a line. Undefined figures become ``null``."""
     record = {"format": RECORD_FORMAT, "version": RECORD_VERSION, **fields}
+    check_fields(json.loads(to_json(record)), str(path))
     lines = [f" {to_json(key)}: {to_json(value)}" for key, value in record.items()]
     with atomic_path(path) as partial:
         partial.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
@@ -25,7 +27,7 @@ def read_record(path: PathLike) -> dict[str, Any]:
         record = json.loads(Path(path).read_bytes())
     except FileNotFoundError:
         raise MissingInputError(f"{path} does not exist") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
     if not isinstance(record, dict) or record.get("format") != RECORD_FORMAT:
         raise InputError(f"{path} is not a result record: its format is not {RECORD_FORMAT!r}")
@@ -34,6 +36,7 @@ def read_record(path: PathLike) -> dict[str, Any]:
             f"{path} has record version {record.get('version')!r} and this release reads "
             f"version {RECORD_VERSION}; if it is from a later release, upgrade mmseg-istd"
         )
+    check_fields(record, str(path))
     return record
 
 

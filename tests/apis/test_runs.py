@@ -43,6 +43,10 @@ def test_a_run_learns_and_its_record_says_how(tiny_config, trained_run):
     assert record["config"]["model"]["backbone"]["type"] == "WTResNet"
     assert record["hardware"]["cpu"] and "commit" in record["code"]
     assert record["name"] == SYNTHETIC_CONFIG.stem
+    assert record["protocol"].startswith("unnamed-")
+    assert record["intervals"]["IoU"][0] < record["scores"]["IoU"] < record["intervals"]["IoU"][1]
+    assert sum(record["targets"]["found"]) == frames["detected"]
+    assert record["cost"]["parameters"] > 1000 and record["cost"]["gflops"] > 0.1
 
 
 def test_the_best_checkpoint_rescores_to_its_validation_figure(tiny_config, trained_run):
@@ -74,6 +78,13 @@ def test_score_gives_the_figures_of_test(
 
     assert score("probabilities") == scores
     assert score("masks") | {"AUC": 0} == scores | {"AUC": 0}
+
+    entry = tmp_path / "entry.json"
+    options = ["--threshold=0.2", f"--record={entry}"]
+    assert main(["score", str(tmp_path / "out/probabilities"), str(masks), *options]) == 0
+    entered, tested = read_record(entry), read_record(evaluation.record_path)
+    for field in ("protocol", "intervals", "Pd_by", "targets", "curves", "fingerprints"):
+        assert entered[field] == tested[field]
 
 
 def test_outputs_never_replace_the_data_set(tiny_config, trained_run, tmp_path):

@@ -3,6 +3,7 @@
 from mmseg_istd.datasets.transforms.geometric import RandomFlipRotate, RandomTargetCrop
 from mmseg_istd.datasets.transforms.photometric import RandomIntensity
 from mmseg_istd.datasets.transforms.preparing import BinarizeMask, NormalizeFrame
+from mmseg_istd.datasets.transforms.resizing import ResizeFrame
 
 __all__ = [
     "BinarizeMask",
@@ -10,4 +11,5 @@ __all__ = [
     "RandomFlipRotate",
     "RandomIntensity",
     "RandomTargetCrop",
+    "ResizeFrame",
 ]
