@@ -5,8 +5,10 @@ from mmseg_istd.engine.cpu_amp import CPUAmpOptimWrapper
 from mmseg_istd.engine.finite_loss_hook import FiniteLossHook
 from mmseg_istd.engine.mining_hook import FalseAlarmMiningHook
 from mmseg_istd.engine.output_hook import ISTDOutputHook
+from mmseg_istd.engine.soap import SOAP
 
 __all__ = [
+    "SOAP",
     "CPUAmpOptimWrapper",
     "FalseAlarmMiningHook",
     "FiniteLossHook",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mmseg_istd.components import Components
 from mmseg_istd.datasets import ISTDDataset
+from mmseg_istd.engine.provenance import unwrap_dataset
 from mmseg_istd.errors import InputError
 from mmseg_istd.evaluation.istd_metric import target_probability
 
@@ -28,25 +29,29 @@ class FalseAlarmMiningHook(Hook):
     Args:
         interval: Iterations between two passes over the training frames.
         threshold: Background above this probability counts as a false alarm.
+        max_frames: Frames in one pass, each pass going on from the last; all by default.
     """
 
-    def __init__(self, interval: int = 500, threshold: float = 0.1) -> None:
-        self.interval, self.threshold = interval, threshold
+    def __init__(
+        self, interval: int = 500, threshold: float = 0.1, max_frames: int | None = None
+    ) -> None:
+        self.interval, self.threshold, self.max_frames = interval, threshold, max_frames
         self._stored: torch.Tensor | None = None
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         self._stored = checkpoint.get(_CHECKPOINT_KEY)
 
     def before_train(self, runner: Runner) -> None:
-        self._dataset = runner.train_dataloader.dataset
-        if not (isinstance(self._dataset, ISTDDataset) and self._dataset.loads_normalized):
+        parts = unwrap_dataset(runner.train_dataloader.dataset)
+        if not all(isinstance(part, ISTDDataset) and part.loads_normalized for part in parts):
             raise InputError(
-                "FalseAlarmMiningHook needs one ISTDDataset whose pipeline has NormalizeFrame "
+                "FalseAlarmMiningHook needs ISTDDatasets whose pipelines have NormalizeFrame "
                 "before any random step; otherwise train without it, by custom_hooks=[]"
             )
-        self._points = self._dataset.false_alarms
-        if runner.iter > 0 and self._stored is not None and len(self._stored) == len(self._points):
-            self._points.copy_(self._stored)
+        self._frames = [(part, index) for part in parts for index in range(len(part))]
+        if runner.iter > 0 and self._stored is not None and len(self._stored) == len(self._frames):
+            for (part, index), points in zip(self._frames, self._stored, strict=True):
+                part.false_alarms[index] = points
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -55,18 +60,24 @@ class FalseAlarmMiningHook(Hook):
             return
         model = runner.model.module if is_model_wrapper(runner.model) else runner.model
         model.eval()
-        for index in range(len(self._dataset)):
-            frame = self._dataset.load_frame(index)
+        for part, index in self._due(runner.iter // self.interval):
+            frame = part.load_frame(index)
             with torch.no_grad():
                 (prediction,) = model.test_step({"inputs": [torch.from_numpy(frame["img"])[None]]})
             probability = target_probability(prediction.seg_logits.data)
             found = find_false_alarms(probability, frame["gt_seg_map"] == 1, self.threshold)
-            latest = torch.cat([torch.from_numpy(found), self._points[index]])
-            self._points[index] = latest[: self._points.shape[1]]
+            points = part.false_alarms[index]
+            points.copy_(torch.cat([torch.from_numpy(found), points])[: len(points)])
         model.train()
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
-        checkpoint[_CHECKPOINT_KEY] = self._points.clone()
+        points = [part.false_alarms[index] for part, index in self._frames]
+        checkpoint[_CHECKPOINT_KEY] = torch.stack(points)
+
+    def _due(self, passes_done: int) -> list[tuple[ISTDDataset, int]]:
+        """Return this pass's frames: every n-th, so that all data sets and clips have a share."""
+        stride = -(-len(self._frames) // (self.max_frames or len(self._frames)))
+        return self._frames[passes_done % stride :: stride]
 
 
 def find_false_alarms(

@@ -42,12 +42,21 @@ def describe_data(dataset: Any, role: str) -> list[dict[str, Any]]:
     A data set takes part by having ``describe()``. Its ``samples``, if any, map names to
     fingerprints, which are equal exactly where two sets share a sample.
     """
+    return [
+        {"role": role, **part.describe()}
+        if hasattr(part, "describe")
+        else {"role": role, "dataset": type(part).__name__}
+        for part in unwrap_dataset(dataset)
+    ]
+
+
+def unwrap_dataset(dataset: Any) -> list[Any]:
+    """Return the data sets inside MMEngine's wrappers, or else the data set itself."""
     if hasattr(dataset, "describe"):
-        return [{"role": role, **dataset.describe()}]
+        return [dataset]
     parts: Iterable[Any] = getattr(dataset, "datasets", ())
     parts = [dataset.dataset] if hasattr(dataset, "dataset") else parts
-    described = [entry for part in parts for entry in describe_data(part, role)]
-    return described or [{"role": role, "dataset": type(dataset).__name__}]
+    return [inner for part in parts for inner in unwrap_dataset(part)] or [dataset]
 
 
 def _cpu_name() -> str:

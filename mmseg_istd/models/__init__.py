@@ -4,7 +4,7 @@ from mmseg_istd.models.backbones.wt_resnet import WTResNet
 from mmseg_istd.models.classifiers import JDQN, DeepMaxoutNetwork, MultimodalClassifier
 from mmseg_istd.models.decode_heads.istd_head import ISTDHead
 from mmseg_istd.models.inference import optimize_for_inference
-from mmseg_istd.models.layers import HMFF, WTConv2d, normalize_frames
+from mmseg_istd.models.layers import HMFF, LocalContrast, WTConv2d, normalize_frames
 from mmseg_istd.models.losses.binary import BCELoss, SoftIoULoss
 from mmseg_istd.models.necks.hmff_neck import HMFFNeck
 from mmseg_istd.models.tta import ISTDTTAModel
@@ -17,6 +17,7 @@ __all__ = [
     "HMFFNeck",
     "ISTDHead",
     "ISTDTTAModel",
+    "LocalContrast",
     "MultimodalClassifier",
     "SoftIoULoss",
     "WTConv2d",

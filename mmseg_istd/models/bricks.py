@@ -7,7 +7,7 @@ from mmengine.registry import MODELS as ROOT_MODELS
 from mmseg.registry import MODELS
 
 from mmseg_istd.errors import InputError
-from mmseg_istd.models.layers import HMFF, WTConv2d
+from mmseg_istd.models.layers import HMFF, LocalContrast, WTConv2d
 
 T = TypeVar("T")
 
@@ -46,6 +46,7 @@ class WTConv2dBrick(WTConv2d):
 # In the root registry, where MMCV looks when no default scope is set. MMSeg's is its child.
 ROOT_MODELS.register_module("WTConv2d", module=WTConv2dBrick)
 MODELS.register_module(module=HMFF)
+MODELS.register_module(module=LocalContrast)
 
 
 def per_level(setting: T | Sequence[T], levels: int, name: str) -> list[T]:

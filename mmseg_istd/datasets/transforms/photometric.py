@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
+from numpy.typing import NDArray
 
 from mmseg_istd.errors import InputError
 
@@ -37,9 +38,7 @@ class RandomIntensity(BaseTransform):
         self.max_noise, self.noise_prob = max_noise, noise_prob
 
     def transform(self, results: dict) -> dict:
-        image = results["img"]
-        if image.dtype != np.float32:
-            raise InputError(f"RandomIntensity got {image.dtype}; put NormalizeFrame before it")
+        image = _normalized(results, self)
         gain = math.pow(self.max_gain, np.random.uniform(-1, 1))
         image = image * gain + np.random.uniform(-self.max_offset, self.max_offset)
         if np.random.random() < self.noise_prob:
@@ -50,3 +49,36 @@ class RandomIntensity(BaseTransform):
             image += noise.reshape(image.shape)
         results["img"] = image
         return results
+
+
+@TRANSFORMS.register_module()
+class RandomDefectivePixels(BaseTransform):
+    """Make single pixels hot or dead, so that a model learns that they are not targets.
+
+    A real target is spread by the optics, and a defect is not. Put it after ``NormalizeFrame``.
+
+    Args:
+        prob: Share of frames that get defects.
+        max_count: Their number is uniform from 1 to this.
+        sizes: Range of the log-uniform size of a defect, in ``NormalizeFrame``'s unit.
+    """
+
+    def __init__(
+        self, prob: float = 0.3, max_count: int = 8, sizes: tuple[float, float] = (1.0, 16.0)
+    ) -> None:
+        self.prob, self.max_count, self.sizes = prob, max_count, sizes
+
+    def transform(self, results: dict) -> dict:
+        if np.random.random() < self.prob:
+            image = results["img"] = _normalized(results, self).copy()
+            count = np.random.randint(1, self.max_count + 1)
+            sizes = np.exp(np.random.uniform(*np.log(self.sizes), count))
+            signs = np.random.choice((1, 1, 1, -1), count)
+            image.flat[np.random.randint(image.size, size=count)] += signs * sizes
+        return results
+
+
+def _normalized(results: dict, step: BaseTransform) -> NDArray[np.float32]:
+    if (dtype := results["img"].dtype) != np.float32:
+        raise InputError(f"{type(step).__name__} got {dtype}; put NormalizeFrame before it")
+    return results["img"]

@@ -12,7 +12,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
-from mmseg_istd.models.layers import BasicBlock, WaveletBlock
+from mmseg_istd.models.layers import BasicBlock, LocalContrast, WaveletBlock
 
 
 @MODELS.register_module()
@@ -26,6 +26,7 @@ class WTResNet(BaseModule):
         stem_channels: Width of level 0.
         stage_channels: Width of each stage.
         stage_blocks: Basic blocks, for all stages or for each.
+        with_contrast: Whether the stem sees :class:`LocalContrast` maps in place of the input.
         with_wtconv: Whether a wavelet block follows the first basic block, for all stages or for
             each.
         wt_levels: Wavelet levels, for all stages or for each.
@@ -50,6 +51,7 @@ class WTResNet(BaseModule):
         stage_channels: Sequence[int] = (32, 64, 272),
         stage_blocks: int | Sequence[int] = 3,
         *,
+        with_contrast: bool = False,
         with_wtconv: bool | Sequence[bool] = True,
         wt_levels: int | Sequence[int] = 2,
         wt_type: str = "db4",
@@ -70,7 +72,9 @@ class WTResNet(BaseModule):
         self.frozen_stages, self.norm_eval = frozen_stages, norm_eval
 
         bricks: dict[str, Any] = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
-        stem = ConvModule(in_channels, stem_channels, 3, padding=1, conv_cfg=conv_cfg, **bricks)
+        self.contrast = LocalContrast() if with_contrast else nn.Identity()
+        maps = in_channels * (LocalContrast.MAPS if with_contrast else 1)
+        stem = ConvModule(maps, stem_channels, 3, padding=1, conv_cfg=conv_cfg, **bricks)
         self.levels = nn.ModuleList([stem])
         for previous, width, depth, has_wtconv, levels in zip(
             (stem_channels, *stage_channels[:-1]),
@@ -96,7 +100,7 @@ class WTResNet(BaseModule):
                 f"WTResNet has in_channels={self.in_channels} but got {x.shape[1]} channels; "
                 "set in_channels, or put NormalizeFrame in the pipeline to get one"
             )
-        features = []
+        x, features = self.contrast(x), []
         for level in self.levels:
             x = level(x).contiguous(memory_format=torch.channels_last)
             features.append(x)

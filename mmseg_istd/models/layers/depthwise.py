@@ -1,6 +1,6 @@
 """Same-size depthwise convolution that stays on the CPU's fast kernels when it trains."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,13 @@ def same_padding(kernel_size: tuple[int, ...], dilation: tuple[int, ...]) -> tup
     """Return the ``(top, bottom), (left, right)`` padding under which a map keeps its size."""
     rows, columns = (step * (size - 1) for size, step in zip(kernel_size, dilation, strict=True))
     return (rows // 2, rows - rows // 2), (columns // 2, columns - columns // 2)
+
+
+def crop(x: Tensor, size: Sequence[int]) -> Tensor:
+    """Return a map's top left ``(H, W)``. A needless slice would cost a copy in training."""
+    if torch.compiler.is_exporting() or x.shape[2:] != tuple(size):
+        return x.narrow(2, 0, size[0]).narrow(3, 0, size[1])
+    return x
 
 
 @contextmanager

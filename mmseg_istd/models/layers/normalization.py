@@ -1,5 +1,7 @@
 """The one normalisation of infrared frames. Every weight file depends on it."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -12,6 +14,8 @@ _MAX_MAGNITUDE = 1e15
 _DEFECT_DEVIATIONS = 256.0
 _PEAK_UNITS = 5.0
 _LIMIT_UNITS = 16.0
+# Working in strips of this many pixels keeps a large frame's temporaries small.
+_STRIP_PIXELS = 2**20
 
 
 def normalize_frames(frames: Tensor) -> Tensor:
@@ -30,43 +34,76 @@ def normalize_frames(frames: Tensor) -> Tensor:
         - frames: ``(N, C, H, W)``, any real type
         - output: ``(N, 1, H, W)``, float32
     """
-    grey = frames.float()
-    if grey.shape[1] > 1:
-        grey = grey.mean(1, keepdim=True)
-    is_valid = grey.abs() < _MAX_MAGNITUDE
-    grey = torch.where(is_valid, grey, 0.0)
+    score = _standard_scores(frames)
+    # A cluster stuck at full scale has no flanks, so nothing of it is left. A saturated target has.
+    ceiling = score.amax((2, 3), keepdim=True).clamp(max=_DEFECT_DEVIATIONS)
+    peaks = [_brightest_patch(strip, ceiling) for strip in _strips(score, overlap=1)]
+    unit = (1 + (torch.stack(peaks).amax(0) / _PEAK_UNITS).square()).sqrt()
+    return (score / unit).clamp_(-_LIMIT_UNITS, _LIMIT_UNITS)
 
-    kept = is_valid.float()
-    residual, deviation = _center(grey, kept)
+
+def _strips(frames: Tensor, overlap: int = 0) -> list[Tensor]:
+    if torch.compiler.is_compiling():
+        return [frames]
+    height, width = frames.shape[2:]
+    rows = max(_STRIP_PIXELS // width, 1)
+    return [frames[:, :, top : top + rows + overlap] for top in range(0, height, rows)]
+
+
+def _standard_scores(frames: Tensor) -> Tensor:
+    """Return each pixel's distance from the background level, in deviations; 0 where invalid."""
+    greys, validity = zip(*map(_grey, _strips(frames)), strict=True)
+    kept = [is_valid.float() for is_valid in validity]
+    center, deviation = _background(greys, kept)
     for _ in range(_REJECTION_ROUNDS):
-        kept = kept * (residual.abs() <= _OUTLIER_DEVIATIONS * deviation)
-        residual, narrower = _center(grey, kept)
+        for index, grey in enumerate(greys):
+            kept[index] = kept[index] * (center(grey).abs() <= _OUTLIER_DEVIATIONS * deviation)
+        center, narrower = _background(greys, kept)
         # On a noise-free background, only the outliers can set a scale.
         deviation = torch.where(narrower > 0, narrower, deviation)
+    del kept
+    scores = [
+        torch.where(is_valid & (deviation > 0), center(grey) / deviation, 0.0)
+        for grey, is_valid in zip(greys, validity, strict=True)
+    ]
+    del greys, validity
+    return torch.cat(scores, dim=2)
 
-    score = torch.where(is_valid & (deviation > 0), residual / deviation, 0.0)
-    unit = (1 + (_brightest_patch(score) / _PEAK_UNITS).square()).sqrt()
-    return (score / unit).clamp(-_LIMIT_UNITS, _LIMIT_UNITS)
+
+def _grey(strip: Tensor) -> tuple[Tensor, Tensor]:
+    grey = strip.float()
+    if grey.shape[1] != 1:
+        grey = grey.mean(1, keepdim=True)
+    is_valid = grey.abs() < _MAX_MAGNITUDE
+    return torch.where(is_valid, grey, 0.0), is_valid
 
 
-def _brightest_patch(score: Tensor) -> Tensor:
-    """Return the highest score that all four pixels of a 2×2 patch reach, defects apart."""
+def _brightest_patch(score: Tensor, ceiling: Tensor) -> Tensor:
+    """Return the highest score below ``ceiling`` that all four pixels of a 2×2 patch reach."""
     padded = F.pad(score, (0, 1, 0, 1))
     pairs = torch.minimum(padded[..., 1:], padded[..., :-1])
     patches = torch.minimum(pairs[..., 1:, :], pairs[..., :-1, :])
-    # A cluster stuck at full scale has no flanks, so nothing of it is left. A saturated target has.
-    ceiling = score.amax((2, 3), keepdim=True).clamp(max=_DEFECT_DEVIATIONS)
     return torch.where(patches < ceiling, patches, 0.0).amax((2, 3), keepdim=True)
 
 
-def _center(grey: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
-    """Return ``grey`` less the mean of its kept pixels, and their standard deviation."""
-    count = kept.sum((2, 3), keepdim=True).clamp(min=1)
+def _background(
+    greys: Sequence[Tensor], kept: Sequence[Tensor]
+) -> tuple[Callable[[Tensor], Tensor], Tensor]:
+    """Return a function that subtracts the mean of the kept pixels, and their deviation."""
+    count = _total(kept).clamp(min=1)
 
-    def mean(values: Tensor) -> Tensor:
-        return (values * kept).sum((2, 3), keepdim=True) / count
+    def mean(strips: Iterable[Tensor]) -> Tensor:
+        return _total(map(torch.mul, strips, kept)) / count
 
+    def center(grey: Tensor) -> Tensor:
+        return grey - level - correction
+
+    level = mean(greys)
     # The second pass removes the rounding error of the first, which grows with the offset.
-    residual = grey - mean(grey)
-    residual = residual - mean(residual)
-    return residual, mean(residual.square()).sqrt()
+    correction = mean(grey - level for grey in greys)
+    return center, mean(center(grey).square() for grey in greys).sqrt()
+
+
+def _total(strips: Iterable[Tensor]) -> Tensor:
+    # Rows first, since a runtime that adds a million floats in turn loses the small ones.
+    return torch.cat([strip.sum(3, keepdim=True) for strip in strips], 2).sum(2, keepdim=True)

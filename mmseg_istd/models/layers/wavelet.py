@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
-from mmseg_istd.models.layers.depthwise import trains_eagerly_on_cpu
+from mmseg_istd.models.layers.depthwise import crop, trains_eagerly_on_cpu
 
 
 class WaveletTransform(nn.Module):
@@ -48,7 +48,8 @@ class WaveletTransform(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """Return the bands, and ``cA`` alone for the next level."""
         height, width = x.shape[2:]
-        if height % 2 or width % 2:
+        # An exported graph serves every size, so it takes no branch on one.
+        if torch.compiler.is_exporting() or height % 2 or width % 2:
             x = F.pad(x, (0, width % 2, 0, height % 2))
         return (_Split.apply if trains_eagerly_on_cpu(x) else _split)(x, self.analysis)
 
@@ -57,9 +58,7 @@ class WaveletTransform(nn.Module):
         joined = (_Join.apply if trains_eagerly_on_cpu(bands) else _join)(
             bands, low, self.synthesis
         )
-        if joined.shape[2:] != tuple(size):
-            return joined[:, :, : size[0], : size[1]]
-        return joined
+        return crop(joined, size)
 
     def extra_repr(self) -> str:
         return repr(self.wavelet)

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
 from mmseg_istd.models.layers import HMFF, BasicBlock
+from mmseg_istd.models.layers.depthwise import crop
 
 
 @MODELS.register_module()
@@ -104,7 +105,4 @@ def _upsample(x: Tensor, size: torch.Size) -> Tensor:
     if x.shape[2:] != ((height + 1) // 2, (width + 1) // 2):
         return F.interpolate(x, size, mode="bilinear")
     # Stretching to an odd size would shift features by up to a pixel, and differently in a crop.
-    doubled = F.interpolate(x, scale_factor=2, mode="bilinear")
-    if doubled.shape[2:] != size:
-        return doubled[:, :, :height, :width]
-    return doubled
+    return crop(F.interpolate(x, scale_factor=2, mode="bilinear"), size)
