@@ -1,94 +1,118 @@
-"""Detecting in files and folders, with masks, pictures and a table as the result."""
+"""Detecting in many files, a frame to each core, with the results in the order of the inputs."""
 
-import csv
-from collections.abc import Iterator, Sequence
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from mmseg_istd.apis.detector import Detector
-from mmseg_istd.errors import InputError, ISTDError, MissingInputError
-from mmseg_istd.io.files import PathLike
-from mmseg_istd.io.folders import list_files
-from mmseg_istd.io.images import read_image, write_image, write_mask
-from mmseg_istd.visualization.overlay import draw_overlay
+import torch
+from numpy.typing import NDArray
 
-COLUMNS = ("file", "x", "y", "left", "top", "right", "bottom", "area", "score")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from mmseg_istd.apis.detector import Detector, Target
+from mmseg_istd.apis.frame_outputs import FrameOutputs
+from mmseg_istd.errors import InputError, ISTDError
+from mmseg_istd.io.frames import FrameFile
+from mmseg_istd.io.target_tables import TargetTables
+from mmseg_istd.io.videos import VideoWriter
+
+# More threads would only wait for Python's lock.
+_MAX_WORKERS = 4
+# A larger frame runs alone on all cores, which bounds the memory.
+_MAX_SHARED_PIXELS = 1280 * 1024
 
 
-def name_frames(inputs: Sequence[PathLike], out_dir: PathLike) -> dict[str, Path]:
-    """Give each input frame its own output name: its stem, or its path below an input folder.
+@dataclass(frozen=True)
+class Step:
+    """One frame of a file with its targets, or why the frame or the rest of the file failed."""
 
-    Where two would share a name, the later one gets ``_2``, ``_3`` and so on.
-    """
-    outputs = [Path(out_dir, folder).resolve() for folder in ("masks", "overlays")]
-
-    def is_output(path: Path) -> bool:
-        return any(path.resolve().is_relative_to(folder) for folder in outputs)
-
-    stems: dict[Path, str] = {}
-    for given in map(Path, inputs):
-        if not given.exists():
-            raise MissingInputError(f"{given} does not exist")
-        if is_output(given):
-            raise InputError(f"{given} lies where results go; choose another --out")
-        base, files = (given, list_files(given)) if given.is_dir() else (given.parent, [given])
-        for file in files:
-            if not is_output(file):
-                stems.setdefault(file, file.relative_to(base).with_suffix("").as_posix())
-    if not stems:
-        raise InputError(f"found no images in {', '.join(map(str, inputs))}")
-
-    frames = {}
-    # Some file systems ignore case.
-    wanted, used = {stem.casefold() for stem in stems.values()}, set()
-    for file, stem in stems.items():
-        name, copy = stem, 1
-        while name.casefold() in used or (copy > 1 and name.casefold() in wanted):
-            copy += 1
-            name = f"{stem}_{copy}"
-        used.add(name.casefold())
-        frames[name] = file
-    return frames
+    name: str
+    path: Path
+    index: int = 0
+    share_of_file: float = 1.0
+    targets: list[Target] = field(default_factory=list)
+    error: ISTDError | None = None
+    source: FrameFile | None = None
+    pixels: NDArray | None = None
 
 
 def detect_files(
-    detector: Detector, frames: dict[str, Path], out_dir: PathLike, *, overlays: bool = True
-) -> Iterator[int | ISTDError]:
-    """Write each frame's results, and yield its number of targets or why it could not be read.
+    detector: Detector, files: dict[str, Path], outputs: FrameOutputs
+) -> Iterator[Step]:
+    """Write each frame's results and its rows of the two tables, and then yield it.
 
-    ``out_dir`` gets ``masks/<name>.png``, ``overlays/<name>.png`` and ``detections.csv``, which
-    is flushed after each frame so that an interrupted run keeps what it finished.
+    Args:
+        detector: The detector.
+        files: The inputs by their output names, from ``outputs.name_files``.
+        outputs: What to write, and where.
     """
-    table_path = Path(out_dir, "detections.csv")
-    if not table_path.exists() and any(Path(out_dir, "masks").glob("*")):
-        raise InputError(
-            f"{Path(out_dir, 'masks')} holds files that detect did not write, perhaps labels; "
-            "choose another --out"
-        )
-    table_path.parent.mkdir(parents=True, exist_ok=True)
-    with table_path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(COLUMNS)
-        for name, path in frames.items():
-            try:
-                frame = read_image(path)
-                found = detector(frame)
-            except ISTDError as error:
-                yield error if str(path) in str(error) else InputError(f"{path}: {error}")
-                continue
-            write_mask(Path(out_dir, "masks", f"{name}.png"), found.mask)
-            if overlays:
-                picture = draw_overlay(frame, found.mask)
-                write_image(Path(out_dir, "overlays", f"{name}.png"), picture)
-            table.writerows(
-                (_as_text(path), f"{t.x:.2f}", f"{t.y:.2f}", *t.box, t.area, f"{t.score:.4f}")
-                for t in found.targets
-            )
-            file.flush()
-            yield len(found.targets)
+
+    def process(step: Step) -> Step:
+        """Swap the step's frame for its targets and, in a video, its overlay."""
+        if step.source is None or step.pixels is None:
+            return step
+        name = f"{step.name}/{step.index:06d}" if step.source.is_sequence else step.name
+        try:
+            found = detector.detect(step.pixels)
+            is_video = step.source.rate is not None
+            picture = outputs.write(name, step.pixels, found, for_video=is_video)
+        except ISTDError as error:
+            return replace(step, pixels=None, error=InputError(f"{step.path}: {error}"))
+        return replace(step, pixels=picture, targets=found.targets)
+
+    with TargetTables(outputs.out_dir) as tables, ExitStack() as current_video:
+        for step in _in_parallel(process, _read(files)):
+            tables.add(_row(step, target) for target in step.targets)
+            if step.pixels is not None and step.source is not None and step.source.rate:
+                if step.index == 0:
+                    current_video.close()
+                    video = VideoWriter(outputs.path("overlays", step.name, ".mp4"), step.source.rate)
+                    current_video.enter_context(closing(video))
+                video.write(step.pixels)
+            yield step
 
 
-def _as_text(path: Path) -> str:
-    """Spell a path so that a spreadsheet does not take it for a formula, and it still opens."""
-    text = str(path)
-    return f"./{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+def _read(files: dict[str, Path]) -> Iterator[Step]:
+    for name, path in files.items():
+        share_left = 1.0
+        try:
+            source = FrameFile(path)
+            for index, frame in enumerate(source):
+                share = min(1 / source.count, share_left)
+                share_left -= share
+                yield Step(name, path, index, share, source=source, pixels=frame)
+        except ISTDError as error:
+            yield Step(name, path, share_of_file=share_left, error=error)
+
+
+def _in_parallel(process: Callable[[Step], Step], steps: Iterable[Step]) -> Iterator[Step]:
+    """Map in order. A small network uses its cores better on a frame each than on one frame."""
+    threads = torch.get_num_threads()
+    workers = min(threads, _MAX_WORKERS)
+    pending: deque[Future[Step]] = deque()
+    pool = ThreadPoolExecutor(workers, initializer=lambda: torch.set_num_threads(threads // workers))
+    try:
+        for step in steps:
+            size = () if step.pixels is None else step.pixels.shape[:2]
+            is_large = math.prod(size) > _MAX_SHARED_PIXELS
+            while len(pending) > (0 if is_large else workers):
+                yield pending.popleft().result()
+            if is_large:
+                torch.set_num_threads(threads)
+                yield process(step)
+            else:
+                pending.append(pool.submit(process, step))
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def _row(step: Step, target: Target) -> dict[str, Any]:
+    box = dict(zip(("left", "top", "right", "bottom"), target.box, strict=True))
+    figures = dict(area=target.area, score=target.score, scr=target.scr)
+    return dict(file=str(step.path), frame=step.index, x=target.x, y=target.y, **box, **figures)

@@ -1,39 +1,25 @@
 """Finding targets in frames with a trained model."""
 
-import math
 import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import torch
-from mmengine.config import ConfigDict
-from mmengine.dataset import Compose, pseudo_collate
-from mmengine.model import revert_sync_batchnorm
-from mmengine.registry import DefaultScope
-from mmseg.models import BaseSegmentor
-from mmseg.registry import MODELS
 from numpy.typing import NDArray
 
-import mmseg_istd.plugin  # noqa: F401
-from mmseg_istd.allocator import reuse_freed_memory
+from mmseg_istd.apis.runtimes import OnnxRuntime, TorchRuntime
 from mmseg_istd.components import Components
-from mmseg_istd.engine.checkpoints import (
-    load_weights,
-    own_meta,
-    read_checkpoint,
-    resolve_checkpoint,
-)
+from mmseg_istd.engine.checkpoints import resolve_checkpoint
+from mmseg_istd.engine.weights import DEFAULT_MODEL
 from mmseg_istd.errors import InputError, require_threshold
-from mmseg_istd.evaluation.istd_metric import target_probability
+from mmseg_istd.evaluation.contrast import signal_to_clutter
 from mmseg_istd.io.files import PathLike
-from mmseg_istd.io.images import read_image
-from mmseg_istd.models import optimize_for_inference
+from mmseg_istd.io.frames import FrameFile, is_stack, require_size
+from mmseg_istd.io.images import drop_alpha
 
-# A frame runs whole, and memory grows with it.
-MAX_PIXELS = 4096 * 4096
-
-_LOADERS = ("LoadImageFromFile", "LoadAnnotations")
+Frame = NDArray | PathLike
 
 
 @dataclass(frozen=True)
@@ -46,6 +32,7 @@ class Target:
         box: Left, top, right and bottom; the last two are one past the target.
         area: Number of pixels.
         score: Highest probability among them.
+        scr: Local signal-to-clutter ratio.
     """
 
     x: float
@@ -53,6 +40,7 @@ class Target:
     box: tuple[int, int, int, int]
     area: int
     score: float
+    scr: float
 
 
 @dataclass(frozen=True)
@@ -65,89 +53,100 @@ class Detection:
 
 
 class Detector:
-    """Run a trained model on frames of any depth, and any size up to ``MAX_PIXELS``.
+    """Run a trained model on frames of any depth and size. Several threads may share one.
 
     Args:
-        model: A checkpoint from ``tools/train.py``, or its work directory. It holds the model's
-            settings, so no config is needed.
+        model: The name of released weights; a checkpoint from ``tools/train.py`` or its work
+            directory; or a file from ``mmseg-istd export``. None needs a config.
         threshold: A pixel is a target above this probability.
+        min_area: Targets of fewer pixels are dropped, from the mask too.
         device: Where to run; by default the GPU if there is one.
+        tile_size: A frame of more pixels than this squared runs in tiles, with the same result.
 
     Example:
-        >>> detector = Detector("work_dirs/demo")  # doctest: +SKIP
+        >>> detector = Detector()
         >>> [(target.x, target.y) for target in detector("frame.png").targets]  # doctest: +SKIP
     """
 
     def __init__(
-        self, model: PathLike, *, threshold: float = 0.5, device: str | torch.device | None = None
+        self,
+        model: PathLike = DEFAULT_MODEL,
+        *,
+        threshold: float = 0.5,
+        min_area: int = 1,
+        device: str | torch.device | None = None,
+        tile_size: int = 1536,
     ) -> None:
         require_threshold(threshold)
-        self.threshold = threshold
-        path = resolve_checkpoint(model)
-        checkpoint = read_checkpoint(path)
-        meta = own_meta(checkpoint)
-        if not (meta.get("model") and meta.get("test_pipeline")):
-            raise InputError(
-                f"{path} does not describe a detector; train it with SafeCheckpointHook and a "
-                "test_pipeline in its config, as the shipped configs do"
-            )
-        steps = [step for step in meta["test_pipeline"] if step["type"] not in _LOADERS]
-        with DefaultScope.overwrite_default_scope("mmseg"):
-            self._pipeline = Compose(_checked(steps, path))
-            network = MODELS.build(_checked(meta["model"], path))
-        load_weights(network, checkpoint, path)
-        reuse_freed_memory()
-        self.model: BaseSegmentor = optimize_for_inference(
-            revert_sync_batchnorm(network).to(_usable(device))
+        if min_area < 1:
+            raise InputError(f"min_area must be 1 or more, got {min_area}")
+        self.threshold, self.min_area = threshold, min_area
+        self.path = resolve_checkpoint(model)
+        self.runtime = (
+            OnnxRuntime(self.path, device)
+            if self.path.suffix.lower() == ".onnx"
+            else TorchRuntime(self.path, device, tile_size)
         )
+        self.model = self.runtime.model
 
-    def __call__(self, frame: NDArray | PathLike) -> Detection:
-        """Detect in an image file, or in an ``(H, W)`` or ``(H, W, C)`` array."""
-        image = read_image(frame) if isinstance(frame, str | os.PathLike) else np.asarray(frame)
-        size = image.shape[:2]
-        if math.prod(size) > MAX_PIXELS:
-            raise InputError(f"a frame of shape {size} is over the limit of {MAX_PIXELS} pixels")
-        sample = self._pipeline(dict(img=image, img_path=None, img_shape=size, ori_shape=size))
-        with torch.inference_mode():
-            (prediction,) = self.model.test_step(pseudo_collate([sample]))
-        probability = target_probability(prediction.seg_logits.data)
-        mask = probability > self.threshold
-        return Detection(mask, probability, _targets(mask, probability))
+    @overload
+    def __call__(self, frame: PathLike) -> Detection: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, frame: Sequence[Frame]) -> list[Detection]: ...
+    @overload
+    def __call__(self, frame: NDArray) -> Any: ...
+    def __call__(self, frame: Any) -> Detection | list[Detection]:
+        """Detect in an image file, or in an ``(H, W)`` or ``(H, W, C)`` array.
+
+        A batch gives a list: a list of such frames, or an ``(N, H, W)`` or ``(N, H, W, C)`` array.
+        """
+        if isinstance(frame, list | tuple):
+            is_batch = not frame or _is_path(frame[0]) or np.ndim(frame[0]) > 1
+        else:
+            is_batch = not _is_path(frame) and is_stack(np.asarray(frame))
+        return list(self.stream(frame)) if is_batch else self.detect(frame)
+
+    def stream(self, frames: PathLike | Iterable[Frame]) -> Iterator[Detection]:
+        """Detect in one frame at a time, of a video, a stack file or any iterable."""
+        return map(self.detect, FrameFile(frames) if isinstance(frames, str | os.PathLike) else frames)
+
+    def detect(self, frame: Frame) -> Detection:
+        """Detect in exactly one frame."""
+        image = _only_frame(frame) if isinstance(frame, str | os.PathLike) else np.asarray(frame)
+        colours = drop_alpha(image)
+        require_size(colours.shape)
+        probability = self.runtime(image)
+        mask = cut(probability, self.threshold, self.min_area)
+        return Detection(mask, probability, _targets(colours, mask, probability))
 
 
-def _usable(device: str | torch.device | None) -> torch.device:
-    try:
-        return torch.empty(
-            0, device=device or ("cuda" if torch.cuda.is_available() else "cpu")
-        ).device
-    except (AssertionError, RuntimeError) as error:
-        raise InputError(f"cannot run on device {device!r}: {str(error).splitlines()[0]}") from None
+def cut(probability: NDArray[np.float32], threshold: float, min_area: int) -> NDArray[np.bool_]:
+    """Return the pixels above a threshold, less the components that are too small."""
+    mask = probability > threshold
+    if min_area > 1:
+        found = Components.of_mask(mask)
+        mask[found.rows, found.columns] = found.areas[found.labels] >= min_area
+    return mask
 
 
-def _targets(mask: NDArray[np.bool_], probability: NDArray[np.float32]) -> list[Target]:
+def _is_path(frame: Any) -> bool:
+    return isinstance(frame, str | os.PathLike)
+
+
+def _only_frame(path: PathLike) -> NDArray:
+    frames = FrameFile(path)
+    if frames.is_sequence:
+        raise InputError(f"{path} holds several frames; use Detector.stream")
+    return next(iter(frames))
+
+
+def _targets(
+    frame: NDArray, mask: NDArray[np.bool_], probability: NDArray[np.float32]
+) -> list[Target]:
     found = Components.of_mask(mask)
     scores = found.maximum(probability[found.rows, found.columns])
-    columns = (array.tolist() for array in (found.centroids, found.boxes, found.areas, scores))
+    columns = found.centroids, found.boxes, found.areas, scores, signal_to_clutter(frame, found)
     return [
-        Target(x, y, tuple(box), area, score)
-        for (y, x), box, area, score in zip(*columns, strict=True)
+        Target(x, y, tuple(box), *rest)
+        for (y, x), box, *rest in zip(*(column.tolist() for column in columns), strict=True)
     ]
-
-
-def _checked(settings: Any, path: PathLike) -> Any:
-    """Return a checkpoint's settings with only registered types and nothing more to load.
-
-    A registry would import and call any dotted name, which a downloaded file must not choose.
-    """
-    if isinstance(settings, list | tuple):
-        return type(settings)(_checked(item, path) for item in settings)
-    if not isinstance(settings, dict):
-        return settings
-    name = settings.get("type")
-    if name is not None and ("." in name.removeprefix("mmseg.") or "_scope_" in settings):
-        raise InputError(f"{path} asks for {name!r}, which is not one of MMSeg's registered parts")
-    return ConfigDict(
-        (key, _checked(value, path))
-        for key, value in settings.items()
-        if key not in ("init_cfg", "pretrained")
-    )

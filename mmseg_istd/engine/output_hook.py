@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
@@ -12,8 +11,8 @@ from mmseg.structures import SegDataSample
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.evaluation.istd_metric import ISTDMetric, target_probability
-from mmseg_istd.io.files import PathLike, atomic_path
-from mmseg_istd.io.images import read_image, write_image, write_mask
+from mmseg_istd.io.files import PathLike
+from mmseg_istd.io.images import read_image, write_array, write_image, write_mask
 from mmseg_istd.visualization.overlay import draw_overlay
 
 
@@ -63,8 +62,7 @@ class ISTDOutputHook(Hook):
             mask = probability > self._threshold
             if self.out_dir is not None:
                 write_mask(paths["mask"], mask)
-                with atomic_path(paths["probability"]) as partial:
-                    np.save(partial, probability)
+                write_array(paths["probability"], probability)
             if self.show_dir is not None:
                 truth = sample.gt_sem_seg.data[0].cpu().numpy() == 1
                 write_image(

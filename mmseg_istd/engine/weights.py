@@ -14,6 +14,7 @@ from mmseg_istd.io.records import to_json
 WEIGHTS_SUFFIX = ".safetensors"
 WEIGHTS_VERSION = "1"
 SCHEME = "mmseg-istd://"
+DEFAULT_MODEL = f"{SCHEME}default"
 
 _VERSION_KEY = "mmseg_istd_weights"
 # The rest of a checkpoint's meta names the folders of its run.

@@ -9,7 +9,7 @@ SURROUND_PIXELS = 10
 
 
 def signal_to_clutter(frame: NDArray, components: Components) -> NDArray[np.float64]:
-    """Return each component's ``|mean - surround mean| / surround deviation`` in a grey frame.
+    """Return each component's ``|mean - surround mean| / surround deviation``. Channels are averaged.
 
     The surround is the component's box, widened by ``SURROUND_PIXELS``, less every component and
     every pixel that is not finite. The ratio follows any gain and offset. It is infinite on a
@@ -20,7 +20,7 @@ def signal_to_clutter(frame: NDArray, components: Components) -> NDArray[np.floa
     for label, (left, top, right, bottom) in enumerate(components.boxes.tolist()):
         left, top = max(left - SURROUND_PIXELS, 0), max(top - SURROUND_PIXELS, 0)
         right, bottom = right + SURROUND_PIXELS, bottom + SURROUND_PIXELS
-        window = frame[top:bottom, left:right].astype(np.float64)
+        window = np.atleast_3d(frame[top:bottom, left:right]).mean(axis=2, dtype=np.float64)
         near = np.arange(*rows.searchsorted((top, bottom)))
         near = near[(columns[near] >= left) & (columns[near] < right)]
         owners = np.full(window.shape, -1)

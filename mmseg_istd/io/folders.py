@@ -40,6 +40,9 @@ class NamedFiles:
                 name = name[: -len(ending or path.suffix)]
                 self._files[name.removesuffix(SIRST_MASK_ENDING)].append(path)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._files
+
     @property
     def names(self) -> list[str]:
         return list(self._files)

@@ -50,6 +50,11 @@ def write_mask(path: PathLike, mask: NDArray[np.bool_]) -> None:
     write_image(path, mask.view(np.uint8) * np.uint8(255))
 
 
+def write_array(path: PathLike, array: NDArray) -> None:
+    with atomic_path(path) as partial:
+        np.save(partial, array)
+
+
 def drop_alpha(image: NDArray) -> NDArray:
     """Return an image as ``(H, W, C)``, without the last of exactly four channels."""
     looks_channels_first = image.ndim == 3 and image.shape[0] <= 4 < image.shape[2]

@@ -14,7 +14,7 @@ import numpy as np
 import scipy.io
 from PIL import Image
 
-from mmseg_istd.errors import InputError, ISTDError, MissingInputError
+from mmseg_istd.errors import InputError, ISTDError, MissingInputError, import_optional
 
 # 8 GB as float32, and ten times the Berlin scene.
 MAX_VALUES = 2 * 10**9
@@ -197,7 +197,7 @@ def _read_mat(path: Path, variable: str | None) -> np.ndarray:
         shapes = {name: shape for name, shape, kind in listing if kind in _MAT_NUMBERS}
         name = _choose_variable(shapes, variable, path)
         return scipy.io.loadmat(path, variable_names=[name])[name]
-    h5py = _import_extra("h5py", "MAT 7.3")
+    h5py = import_optional("h5py", "MAT 7.3 files")
     with h5py.File(path) as file:
         shapes = {name: item.shape for name, item in file.items() if isinstance(item, h5py.Dataset)}
         return file[_choose_variable(shapes, variable, path)][()].T  # MATLAB is column-major.
@@ -225,7 +225,7 @@ def _read_geotiff(path: Path) -> tuple[np.ndarray, Georeference | None]:
 
 @contextmanager
 def _open_geotiff(path: Path, mode: str, **profile: Any) -> Iterator[Any]:
-    rasterio = _import_extra("rasterio", "GeoTIFF")
+    rasterio = import_optional("rasterio", "GeoTIFF files")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
         with rasterio.open(path, mode, driver="GTiff", **profile) as file:
@@ -258,10 +258,3 @@ def _check_size(shape: Sequence[int], path: Path) -> None:
         raise InputError(
             f"{path} has shape {tuple(shape)}, more than {MAX_VALUES:,} values. Cut it into tiles"
         )
-
-
-def _import_extra(module: str, file_format: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise ISTDError(f"{file_format} files need {module}: pip install {module}") from error

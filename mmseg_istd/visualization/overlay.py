@@ -1,5 +1,6 @@
 """A frame with its targets ringed, and magnified beneath it."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -21,6 +22,7 @@ _MIN_SIDE = 512
 _MAX_INSETS = 12
 _INSET, _CAPTION, _GAP = 120, 20, 6
 _PAPER = 24
+_STRETCH_SAMPLES = 2**16
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -32,7 +34,7 @@ class _Mark:
 
 
 def draw_overlay(
-    frame: NDArray, mask: NDArray[np.bool_], truth: NDArray[np.bool_] | None = None
+    frame: NDArray, mask: NDArray[np.bool_], truth: NDArray[np.bool_] | None = None, *, fixed_size: bool = False
 ) -> NDArray[np.uint8]:
     """Return a BGR picture in which no mark covers a target.
 
@@ -43,8 +45,9 @@ def draw_overlay(
         frame: The frame as it was read, of any depth.
         mask: The predicted mask.
         truth: The ground truth. With it, marks are coloured as hit, miss or false alarm.
+        fixed_size: Give the insets exactly one row, as a video needs.
     """
-    grey = drop_alpha(frame).mean(axis=2, dtype=np.float32)
+    grey = to_grey(frame)
     zoom = max(1, -(-_MIN_SIDE // max(grey.shape)))
     picture = _enlarge(_stretch(grey, clipped_percent=0.05), zoom)
     insets = []
@@ -57,7 +60,16 @@ def draw_overlay(
             _write(picture, str(number), (beside, max(row, 14)), mark.kind)
             outlined = truth if truth is not None and mark.kind == "miss" else mask
             insets.append(_inset(grey, outlined, mark, number))
-    return _append_insets(picture, insets)
+    return _append_insets(picture, insets, fixed_size)
+
+
+def to_grey(frame: NDArray) -> NDArray[np.float32]:
+    colours = drop_alpha(frame)
+    # NumPy is ten times slower at reducing a short last axis.
+    grey = colours[..., 0].astype(np.float32)
+    for channel in range(1, colours.shape[2]):
+        grey += colours[..., channel]
+    return np.divide(grey, colours.shape[2], out=grey)
 
 
 def _marks(mask: NDArray[np.bool_], truth: NDArray[np.bool_] | None) -> list[_Mark]:
@@ -93,30 +105,38 @@ def _inset(grey: NDArray, mask: NDArray[np.bool_], mark: _Mark, number: int) -> 
     return inset
 
 
-def _append_insets(picture: NDArray[np.uint8], insets: list[NDArray]) -> NDArray[np.uint8]:
+def _append_insets(picture: NDArray[np.uint8], insets: list[NDArray], one_row: bool) -> NDArray[np.uint8]:
     height, width = picture.shape[:2]
     across, down = _INSET + _GAP, _INSET + _CAPTION + _GAP
     width = max(width, across + _GAP)
     per_row = (width - _GAP) // across
-    page = np.full((height + -(-len(insets) // per_row) * down, width, 3), _PAPER, np.uint8)
-    page[:height, : picture.shape[1]] = picture
-    for index, inset in enumerate(insets):
+    rows = 1 if one_row else -(-len(insets) // per_row)
+    margins = 0, rows * down, 0, width - picture.shape[1]
+    page = cv2.copyMakeBorder(picture, *margins, cv2.BORDER_CONSTANT, value=(_PAPER,) * 3)
+    for index, inset in enumerate(insets[: rows * per_row]):
         top, left = height + _GAP + index // per_row * down, _GAP + index % per_row * across
         page[top : top + inset.shape[0], left : left + _INSET] = inset
     return page
 
 
 def _stretch(grey: NDArray, clipped_percent: float) -> NDArray[np.uint8]:
-    finite = grey[np.isfinite(grey)]
+    step = max(math.isqrt(grey.size // _STRETCH_SAMPLES), 1)
+    sample = grey[::step, ::step]
+    finite = sample[np.isfinite(sample)]
     if not finite.size:
         return np.zeros(grey.shape, np.uint8)
-    low, high = np.percentile(finite, (clipped_percent, 100 - clipped_percent))
-    scaled = (np.nan_to_num(grey, nan=low).clip(low, high) - low) / (high - low or 1)
-    return (255 * scaled).astype(np.uint8)
+    low, high = np.percentile(finite, (clipped_percent, 100 - clipped_percent)).tolist()
+    # On a flat background, only the few pixels that were left out have any contrast.
+    high = high if high > low else float(np.fmax.reduce(grey, axis=None))
+    scaled = np.fmax(grey, low)
+    np.minimum(scaled, high, out=scaled)
+    scaled -= low
+    return cv2.convertScaleAbs(scaled, alpha=255 / (high - low or 1))
 
 
 def _enlarge(grey: NDArray[np.uint8], zoom: int) -> NDArray[np.uint8]:
-    return np.dstack([grey.repeat(zoom, axis=0).repeat(zoom, axis=1)] * 3)
+    enlarged = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST_EXACT)
+    return cv2.cvtColor(enlarged, cv2.COLOR_GRAY2BGR)
 
 
 def _write(picture: NDArray, text: str, origin: tuple[int, int], kind: str) -> None:

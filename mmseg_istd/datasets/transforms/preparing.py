@@ -18,8 +18,11 @@ class NormalizeFrame(BaseTransform):
     def transform(self, results: dict) -> dict:
         if results["img"].dtype.kind not in "biuf":
             raise InputError(f"a frame holds real numbers, got {results['img'].dtype}")
-        planes = np.array(drop_alpha(results["img"]).transpose(2, 0, 1), np.float32, order="C")
-        results["img"] = normalize_frames(torch.from_numpy(planes)[None])[0, 0].numpy()
+        colours = drop_alpha(results["img"])
+        # torch takes no foreign byte order, reversed axis or read-only array.
+        native = np.require(colours, colours.dtype.newbyteorder("="), ["C", "W"])
+        planes = torch.from_numpy(native.reshape(-1)).view(native.shape).permute(2, 0, 1)
+        results["img"] = normalize_frames(planes[None])[0, 0].numpy()
         return results
 
 

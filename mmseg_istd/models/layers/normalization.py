@@ -71,7 +71,7 @@ def _standard_scores(frames: Tensor) -> Tensor:
 
 
 def _grey(strip: Tensor) -> tuple[Tensor, Tensor]:
-    grey = strip.float()
+    grey = strip.to(torch.float32, memory_format=torch.contiguous_format)
     if grey.shape[1] != 1:
         grey = grey.mean(1, keepdim=True)
     is_valid = grey.abs() < _MAX_MAGNITUDE
