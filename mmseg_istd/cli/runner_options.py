@@ -17,9 +17,8 @@ class _ConfigOptions(argparse.Action):
         DictAction(self.option_strings, self.dest)(*arguments, **keywords)
 
 
-def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or its path among the shipped configs")
-    parser.add_argument("--work-dir", help="folder for logs and checkpoints")
     parser.add_argument(
         "--cfg-options",
         nargs="+",
@@ -28,6 +27,11 @@ def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="override settings, as in train_dataloader.batch_size=4",
     )
+
+
+def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument("--work-dir", help="folder for logs and checkpoints")
     parser.add_argument(
         "--launcher",
         choices=("none", "pytorch", "slurm", "mpi"),

@@ -1,6 +1,7 @@
 """Model parts. Importing them registers them with MMSeg."""
 
 from mmseg_istd.models.backbones.wt_resnet import WTResNet
+from mmseg_istd.models.classical import IPI, WSLCM, ThresholdHead, TopHat
 from mmseg_istd.models.classifiers import JDQN, DeepMaxoutNetwork, MultimodalClassifier
 from mmseg_istd.models.decode_heads.istd_head import ISTDHead
 from mmseg_istd.models.inference import optimize_for_inference
@@ -11,7 +12,9 @@ from mmseg_istd.models.tta import ISTDTTAModel
 
 __all__ = [
     "HMFF",
+    "IPI",
     "JDQN",
+    "WSLCM",
     "BCELoss",
     "DeepMaxoutNetwork",
     "HMFFNeck",
@@ -20,6 +23,8 @@ __all__ = [
     "LocalContrast",
     "MultimodalClassifier",
     "SoftIoULoss",
+    "ThresholdHead",
+    "TopHat",
     "WTConv2d",
     "WTResNet",
     "normalize_frames",
