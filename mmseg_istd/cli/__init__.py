@@ -5,11 +5,22 @@ import sys
 from collections.abc import Sequence
 
 from mmseg_istd import __version__
-from mmseg_istd.cli import classify, demo, detect, score, study, test, train
+from mmseg_istd.cli import (
+    calibrate,
+    classify,
+    demo,
+    detect,
+    leaderboard,
+    score,
+    speed,
+    study,
+    test,
+    train,
+)
 from mmseg_istd.errors import ISTDError
 from mmseg_istd.stack import require_mmseg
 
-_SUBCOMMANDS = (demo, train, test, detect, score, classify, study)
+_SUBCOMMANDS = (demo, train, test, detect, score, speed, leaderboard, calibrate, classify, study)
 _INTERRUPTED = 130
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 
+from mmseg_istd.cli import speed
 from mmseg_istd.cli.runner_options import add_runner_arguments, config_from
 from mmseg_istd.cli.tables import print_scores
 
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--show-dir", help="folder for pictures with ringed targets")
     parser.add_argument("--tta", action="store_true", help="average over flipped views")
     parser.add_argument("--record", help="file for the result record (default: beside the log)")
+    parser.add_argument("--speed", action="store_true", help="also time the model, for the record")
     parser.add_argument("--name", help="the method's name in the record (default: the config's)")
 
 
@@ -37,4 +39,6 @@ def run(options: argparse.Namespace) -> int:
     if is_main_process():
         print_scores(evaluation.scores, evaluation.intervals)
         print(f"Result record: {evaluation.record_path}")
+        if options.speed:
+            return speed.report([evaluation.record_path], [options.checkpoint], device=None)
     return 0

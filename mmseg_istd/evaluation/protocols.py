@@ -50,7 +50,7 @@ NAMED_ORDER = tuple(known.key + size for known in _TEST_LISTS for size in ("", f
 def identify_protocol(record: Mapping[str, Any]) -> Protocol:
     """Recognise an infrared record's protocol from its ``split``, ``frames`` and ``training``."""
     parts, masks = record["split"], hash_masks(record["frames"])
-    hashes = [part.get("sha256", "")[:16] for part in parts]
+    hashes = [(part.get("sha256") or "")[:16] for part in parts]
     matches = [known for known in _TEST_LISTS if [known.frames] == hashes]
     if matches and parts[0]["role"] == "test":
         # SIRST's 6:2:2 and 4:1 share their test list.
@@ -84,11 +84,11 @@ def hash_masks(columns: Mapping[str, Any]) -> str:
 
 def _kept_to_sirst_train(record: Mapping[str, Any]) -> bool:
     """Whether all that was fitted on SIRST is known to be its 6:2:2 training list."""
-    data = record["training"]["data"]
+    data = record["training"].get("data")
     if data is None:
         return False
     for part in data:
-        frames = part.get("sha256", "")[:16]
+        frames = (part.get("sha256") or "")[:16]
         may_be_sirst = not frames or part["dataset"] == record["split"][0]["dataset"]
         is_other_list = frames in _SIRST_VAL_AND_TRAINVAL or (
             may_be_sirst and frames != _SIRST_TRAIN

@@ -42,6 +42,10 @@ _PART = {
     "optimistic": OrNull(FLAG),
 }
 _HARDWARE = {"cpu": TEXT, "threads": COUNT, "gpu": OrNull(TEXT)}
+_REPORTED = {
+    **dict.fromkeys(("dataset", "method", "protocol", "source"), TEXT),
+    **dict.fromkeys(("IoU", "nIoU", "Pd", "Fa"), FIGURE),
+}
 _FIELDS = {
     "name": TEXT,
     "origin": TEXT,
@@ -70,13 +74,15 @@ _FIELDS = {
     "optimistic": FLAG,
     "runs": [{"variant": TEXT, "seed": COUNT, "scores": {str: FIGURE}}],
     "variants": {str: {str: FIGURE}},
-    "scenes": {str: {str: {"OA": NUMBER, "AA": NUMBER}}},
+    "scenes": {str: {str: {"OA": NUMBER, "AA": NUMBER, "Kappa": FIGURE}}},
 }
 
 
 def check_fields(record: dict[str, Any], origin: str) -> None:
     """Name the first field of the wrong type. A record with a ``kind`` has fields of its own."""
     check(record.get("kind"), OrNull(TEXT), f"{origin}: kind")
+    if record.get("kind") == "reported":
+        check(record.get("figures"), [_REPORTED], f"{origin}: figures")
     for key, shape in _FIELDS.items() if record.get("kind") is None else ():
         check(record.get(key), OrNull(shape), f"{origin}: {key}")
 

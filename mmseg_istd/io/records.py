@@ -13,6 +13,10 @@ RECORD_FORMAT = "mmseg-istd-result"
 RECORD_VERSION = 1
 
 
+class NotARecordError(InputError):
+    """A file holds valid JSON, but of something else."""
+
+
 def write_record(path: PathLike, fields: dict[str, Any]) -> None:
     """Write a record, one top-level field a line. Undefined figures become ``null``."""
     record = {"format": RECORD_FORMAT, "version": RECORD_VERSION, **fields}
@@ -30,7 +34,7 @@ def read_record(path: PathLike) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
     if not isinstance(record, dict) or record.get("format") != RECORD_FORMAT:
-        raise InputError(f"{path} is not a result record: its format is not {RECORD_FORMAT!r}")
+        raise NotARecordError(f"{path} is not a result record: its format is not {RECORD_FORMAT!r}")
     if record.get("version") != RECORD_VERSION:
         raise InputError(
             f"{path} has record version {record.get('version')!r} and this release reads "
