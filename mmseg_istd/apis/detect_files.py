@@ -69,7 +69,9 @@ def detect_files(
             if step.pixels is not None and step.source is not None and step.source.rate:
                 if step.index == 0:
                     current_video.close()
-                    video = VideoWriter(outputs.path("overlays", step.name, ".mp4"), step.source.rate)
+                    video = VideoWriter(
+                        outputs.path("overlays", step.name, ".mp4"), step.source.rate
+                    )
                     current_video.enter_context(closing(video))
                 video.write(step.pixels)
             yield step
@@ -93,7 +95,9 @@ def _in_parallel(process: Callable[[Step], Step], steps: Iterable[Step]) -> Iter
     threads = torch.get_num_threads()
     workers = min(threads, _MAX_WORKERS)
     pending: deque[Future[Step]] = deque()
-    pool = ThreadPoolExecutor(workers, initializer=lambda: torch.set_num_threads(threads // workers))
+    pool = ThreadPoolExecutor(
+        workers, initializer=lambda: torch.set_num_threads(threads // workers)
+    )
     try:
         for step in steps:
             size = () if step.pixels is None else step.pixels.shape[:2]

@@ -108,7 +108,9 @@ class Detector:
 
     def stream(self, frames: PathLike | Iterable[Frame]) -> Iterator[Detection]:
         """Detect in one frame at a time, of a video, a stack file or any iterable."""
-        return map(self.detect, FrameFile(frames) if isinstance(frames, str | os.PathLike) else frames)
+        return map(
+            self.detect, FrameFile(frames) if isinstance(frames, str | os.PathLike) else frames
+        )
 
     def detect(self, frame: Frame) -> Detection:
         """Detect in exactly one frame."""

@@ -1,6 +1,5 @@
 """Exporting a detector to ONNX, or to safetensors."""
 
-import logging
 import warnings
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from mmseg_istd.apis.detector import Detector
 from mmseg_istd.apis.runtimes import (
     ONNX_INPUT,
     ONNX_OUTPUT,
+    ONNX_TRAINING_KEY,
     ONNX_VERSION,
     ONNX_VERSION_KEY,
     TorchRuntime,
@@ -25,6 +25,7 @@ from mmseg_istd.errors import InputError, import_optional
 from mmseg_istd.io.files import PathLike, atomic_path
 from mmseg_istd.models import normalize_frames
 
+_OPSET = 17
 _TRACED_SHAPE = 1, 3, 259, 389
 # Odd and even at each stride, and none the traced size.
 _CHECKED_SIZES = (256, 320), (213, 317), (45, 66)
@@ -80,28 +81,29 @@ class _FrameToProbability(nn.Module):
 
 
 def _write_onnx(runtime: TorchRuntime, path: Path) -> None:
-    for package in ("onnxscript", "onnxruntime"):
-        import_optional(package, "ONNX models")
+    onnx = import_optional("onnx", "ONNX models")
     if not (runtime.only_normalizes and isinstance(runtime.model, EncoderDecoder)):
         raise InputError("ONNX export takes an EncoderDecoder whose pipeline only normalises")
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    sides = {2: "height", 3: "width"}
     try:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
+            torch.onnx.export(
                 _FrameToProbability(runtime.model).eval(),
                 (torch.rand(_TRACED_SHAPE),),
+                path,
                 input_names=[ONNX_INPUT],
                 output_names=[ONNX_OUTPUT],
-                dynamic_shapes=({1: "channels", 2: "height", 3: "width"},),
-                dynamo=True,
-                verbose=False,
+                dynamic_axes={ONNX_INPUT: {1: "channels", **sides}, ONNX_OUTPUT: sides},
+                opset_version=_OPSET,
+                # Tracing takes seconds, where dynamo takes minutes over the wavelets' odd sizes.
+                dynamo=False,
             )
-    except torch.onnx.OnnxExporterError as error:
-        cause = str(error.__cause__ or error).strip().splitlines()[0]
+    except RuntimeError as error:
+        cause = str(error).strip().splitlines()[0]
         raise InputError(f"PyTorch cannot export this model to ONNX: {cause}") from error
-    assert program is not None
-    # Each node holds a stack trace, with the folders of this machine.
-    for node in program.model.graph.all_nodes():
-        node.metadata_props.clear()
-    program.model.metadata_props[ONNX_VERSION_KEY] = ONNX_VERSION
-    program.save(path, external_data=False)
+    graph = onnx.load(path)
+    trained_on = " ".join(sorted(runtime.trained_on))
+    onnx.helper.set_model_props(
+        graph, {ONNX_VERSION_KEY: ONNX_VERSION, ONNX_TRAINING_KEY: trained_on}
+    )
+    onnx.save(graph, path)

@@ -28,6 +28,7 @@ from mmseg_istd.models.tiling import footprint
 MAX_WHOLE_PIXELS = 4096 * 4096
 ONNX_INPUT, ONNX_OUTPUT = "frame", "probability"
 ONNX_VERSION_KEY, ONNX_VERSION = "mmseg_istd_onnx", "1"
+ONNX_TRAINING_KEY = "trained_on"
 
 _LOADERS = ("LoadImageFromFile", "LoadAnnotations")
 _PLAIN_STEPS = ["NormalizeFrame", "PackSegInputs"]
@@ -40,6 +41,7 @@ class TorchRuntime:
         model: The segmentor, optimised for inference.
         only_normalizes: Whether the pipeline does nothing else to a frame.
         footprint: The model's halo and tile multiple, or ``None`` if frames must run whole.
+        trained_on: Fingerprints of the training frames.
     """
 
     def __init__(self, path: Path, device: str | torch.device | None, tile_size: int) -> None:
@@ -64,6 +66,8 @@ class TorchRuntime:
         self.only_normalizes = names == _PLAIN_STEPS
         self.footprint = footprint(self.model) if self.only_normalizes else None
         self._tile_size = tile_size
+        parts = [part for part in meta.get("data", []) if part["role"] == "training"]
+        self.trained_on = {mark for part in parts for mark in part.get("samples", {}).values()}
 
     @torch.inference_mode()
     def __call__(self, frame: NDArray) -> NDArray[np.float32]:
@@ -102,8 +106,9 @@ class OnnxRuntime:
             self.model = onnxruntime.InferenceSession(path, options, providers)
         except Exception as error:  # Its errors share no narrower base.
             raise InputError(f"{path} is damaged or is no ONNX model: {error}") from None
-        version = self.model.get_modelmeta().custom_metadata_map.get(ONNX_VERSION_KEY)
-        if version != ONNX_VERSION:
+        notes = self.model.get_modelmeta().custom_metadata_map
+        self.trained_on = set(notes.get(ONNX_TRAINING_KEY, "").split())
+        if notes.get(ONNX_VERSION_KEY) != ONNX_VERSION:
             raise InputError(f"{path} was not written by this release's `mmseg-istd export`")
 
     def __call__(self, frame: NDArray) -> NDArray[np.float32]:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mmseg_istd.apis.recording import assemble_record, refuse_overlap
-from mmseg_istd.datasets.istd import _fingerprint
 from mmseg_istd.datasets.transforms.resizing import resize_frame, resize_mask
 from mmseg_istd.engine.provenance import describe_code
 from mmseg_istd.errors import InputError, MissingInputError
@@ -21,6 +20,7 @@ from mmseg_istd.io.files import PathLike
 from mmseg_istd.io.folders import NamedFiles
 from mmseg_istd.io.images import (
     IMAGE_SUFFIXES,
+    fingerprint,
     prediction_scale,
     read_image,
     read_mask,
@@ -190,5 +190,5 @@ def _describe(
         "role": role,
         "dataset": frames.folder.absolute().parent.name,
         "source": Path(split).name if split else f"all frames of {frames.folder.absolute().name}",
-        "samples": {name: _fingerprint(read_image(path)) for name, path in paths},
+        "samples": {name: fingerprint(read_image(path)) for name, path in paths},
     }

@@ -8,19 +8,36 @@ from mmseg_istd import __version__
 from mmseg_istd.cli import (
     calibrate,
     classify,
+    data,
     demo,
     detect,
+    export,
     leaderboard,
     score,
     speed,
     study,
     test,
+    threshold,
     train,
 )
 from mmseg_istd.errors import ISTDError
 from mmseg_istd.stack import require_mmseg
 
-_SUBCOMMANDS = (demo, train, test, detect, score, speed, leaderboard, calibrate, classify, study)
+_SUBCOMMANDS = (
+    demo,
+    detect,
+    threshold,
+    export,
+    data,
+    train,
+    test,
+    score,
+    speed,
+    leaderboard,
+    calibrate,
+    classify,
+    study,
+)
 _INTERRUPTED = 130
 
 

@@ -1,6 +1,5 @@
 """Infrared frames with target masks, from any folder."""
 
-import hashlib
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -13,13 +12,12 @@ from mmengine.dataset import Compose
 from mmengine.logging import print_log
 from mmseg.datasets import BaseSegDataset, LoadAnnotations
 from mmseg.registry import DATASETS
-from numpy.typing import NDArray
 
 from mmseg_istd.datasets.transforms import BinarizeMask, NormalizeFrame
 from mmseg_istd.errors import InputError, ISTDError, MissingInputError
 from mmseg_istd.io.files import DATA_ROOT_VARIABLE, PathLike, resolve_data_path
 from mmseg_istd.io.folders import NamedFiles, summarize
-from mmseg_istd.io.images import drop_alpha, read_image, read_mask
+from mmseg_istd.io.images import fingerprint, read_image, read_mask
 from mmseg_istd.io.splits import Split, find_folders, find_split, read_split_list
 
 _DOWNLOADS = {
@@ -138,7 +136,7 @@ class ISTDDataset(BaseSegDataset):
             data_list.append(
                 dict(
                     name=name,
-                    fingerprint=_fingerprint(frame),
+                    fingerprint=fingerprint(frame),
                     img_path=str(image_path),
                     seg_map_path=str(mask_path),
                     label_map=None,
@@ -199,10 +197,3 @@ def _require_binarized_masks(steps: Sequence[Any]) -> None:
                 "put dict(type='BinarizeMask') straight after LoadAnnotations: MMSeg would ignore "
                 "every target pixel, whose value is 255"
             )
-
-
-def _fingerprint(frame: NDArray) -> str:
-    """Identify a frame by its pixels, whatever its name and whether it is stored as grey or RGB."""
-    colours = drop_alpha(frame)
-    green = np.ascontiguousarray(colours[..., colours.shape[2] // 2])
-    return hashlib.sha256(green.data).hexdigest()[:16]

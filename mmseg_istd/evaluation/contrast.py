@@ -9,7 +9,7 @@ SURROUND_PIXELS = 10
 
 
 def signal_to_clutter(frame: NDArray, components: Components) -> NDArray[np.float64]:
-    """Return each component's ``|mean - surround mean| / surround deviation``. Channels are averaged.
+    """Return each component's ``|mean - surround mean| / surround deviation`` in a frame's grey.
 
     The surround is the component's box, widened by ``SURROUND_PIXELS``, less every component and
     every pixel that is not finite. The ratio follows any gain and offset. It is infinite on a

@@ -1,5 +1,6 @@
 """Frames, masks and probability maps as files."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -64,6 +65,13 @@ def drop_alpha(image: NDArray) -> NDArray:
         )
     image = np.atleast_3d(image)
     return image[..., :3] if image.shape[2] == 4 else image
+
+
+def fingerprint(frame: NDArray) -> str:
+    """Identify a frame by its pixels, whatever its name and whether it is stored as grey or RGB."""
+    colours = drop_alpha(frame)
+    green = np.ascontiguousarray(colours[..., colours.shape[2] // 2])
+    return hashlib.sha256(green.data).hexdigest()[:16]
 
 
 def read_mask(path: PathLike, frame_shape: tuple[int, ...] | None = None) -> NDArray[np.bool_]:

@@ -1,13 +1,11 @@
 """Co-registered rasters and their label maps, from MAT, NPY, GeoTIFF and PNG files."""
 
-import importlib
 import inspect
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np

@@ -55,10 +55,19 @@ def find_folders(root: Path) -> tuple[Path, Path]:
     for images, masks in _FOLDER_PAIRS:
         if (root / images).is_dir() and (root / masks).is_dir():
             return root / images, root / masks
+    if not root.is_dir():
+        raise MissingInputError(f"{root} is not a folder")
     if (root / "images.zip").is_file():
-        raise MissingInputError(f"unpack images.zip and masks.zip in {root} first")
+        raise MissingInputError(
+            f"unpack images.zip and masks.zip first: mmseg-istd data sirst {root}"
+        )
     known = ", ".join(f"{images}/ with {masks}/" for images, masks in _FOLDER_PAIRS)
     raise MissingInputError(f"{root} has none of {known}; set data_prefix to name your folders")
+
+
+def given_splits(root: Path, frames: NamedFiles) -> dict[str, Split]:
+    """Return the splits that a data set's lists or subfolders spell out."""
+    return _listed_splits(root, frames) or _subfolder_splits(frames)
 
 
 def find_split(root: Path, frames: NamedFiles, split: str, val_every: int) -> Split:
@@ -75,7 +84,7 @@ def find_split(root: Path, frames: NamedFiles, split: str, val_every: int) -> Sp
     own_folders = frames.folder.parts[len(root.parts) - 1 :]
     if split in (_SPELLINGS.get(folder.lower()) for folder in own_folders):
         return Split(frames.names, "/".join(own_folders))
-    given = _listed_splits(root, frames) or _subfolder_splits(frames)
+    given = given_splits(root, frames)
     if not {"train", "trainval"} & set(given):
         rest = Split(frames.names, "all frames")
         given["trainval"] = _without(rest, given["test"]) if "test" in given else rest

@@ -52,7 +52,11 @@ class Footprint:
         edges = [0, *(halo + index * stride for index in range(1, count)), length]
         for start, stop in itertools.pairwise(edges):
             origin = max(start - halo, 0)
-            yield slice(origin, stop + halo), slice(start - origin, stop - origin), slice(start, stop)
+            yield (
+                slice(origin, stop + halo),
+                slice(start - origin, stop - origin),
+                slice(start, stop),
+            )
 
     def _round_up(self, length: float) -> int:
         return math.ceil(length / self.multiple) * self.multiple

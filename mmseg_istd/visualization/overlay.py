@@ -34,7 +34,11 @@ class _Mark:
 
 
 def draw_overlay(
-    frame: NDArray, mask: NDArray[np.bool_], truth: NDArray[np.bool_] | None = None, *, fixed_size: bool = False
+    frame: NDArray,
+    mask: NDArray[np.bool_],
+    truth: NDArray[np.bool_] | None = None,
+    *,
+    fixed_size: bool = False,
 ) -> NDArray[np.uint8]:
     """Return a BGR picture in which no mark covers a target.
 
@@ -105,7 +109,9 @@ def _inset(grey: NDArray, mask: NDArray[np.bool_], mark: _Mark, number: int) -> 
     return inset
 
 
-def _append_insets(picture: NDArray[np.uint8], insets: list[NDArray], one_row: bool) -> NDArray[np.uint8]:
+def _append_insets(
+    picture: NDArray[np.uint8], insets: list[NDArray], one_row: bool
+) -> NDArray[np.uint8]:
     height, width = picture.shape[:2]
     across, down = _INSET + _GAP, _INSET + _CAPTION + _GAP
     width = max(width, across + _GAP)

@@ -1,6 +1,6 @@
 """Same-size depthwise convolution that stays on the CPU's fast kernels when it trains."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,13 +16,6 @@ def same_padding(kernel_size: tuple[int, ...], dilation: tuple[int, ...]) -> tup
     """Return the ``(top, bottom), (left, right)`` padding under which a map keeps its size."""
     rows, columns = (step * (size - 1) for size, step in zip(kernel_size, dilation, strict=True))
     return (rows // 2, rows - rows // 2), (columns // 2, columns - columns // 2)
-
-
-def crop(x: Tensor, size: Sequence[int]) -> Tensor:
-    """Return a map's top left ``(H, W)``. A needless slice would cost a copy in training."""
-    if torch.compiler.is_exporting() or x.shape[2:] != tuple(size):
-        return x.narrow(2, 0, size[0]).narrow(3, 0, size[1])
-    return x
 
 
 @contextmanager
@@ -78,10 +71,10 @@ class DepthwiseConv2d(nn.Conv2d):
 
 
 def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None, dilation: tuple[int, ...]) -> Tensor:
-    (top, bottom), (left, right) = same_padding(weight.shape[2:], dilation)
+    (top, bottom), (left, right) = same_padding(tuple(map(int, weight.shape[2:])), dilation)
     if (top, left) != (bottom, right):
         x, top, left = F.pad(x, (left, right, top, bottom)), 0, 0
-    return F.conv2d(x, weight, bias, 1, (top, left), dilation, groups=weight.shape[0])
+    return F.conv2d(x, weight, bias, 1, (top, left), dilation, groups=int(weight.shape[0]))
 
 
 class _FastGradient(torch.autograd.Function):

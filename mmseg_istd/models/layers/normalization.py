@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from mmseg_istd.models.layers.tracing import is_traced
+
 _REJECTION_ROUNDS = 3
 _OUTLIER_DEVIATIONS = 8.0
 # Larger values are no-data markers, and their squares would overflow.
@@ -43,7 +45,7 @@ def normalize_frames(frames: Tensor) -> Tensor:
 
 
 def _strips(frames: Tensor, overlap: int = 0) -> list[Tensor]:
-    if torch.compiler.is_compiling():
+    if is_traced():
         return [frames]
     height, width = frames.shape[2:]
     rows = max(_STRIP_PIXELS // width, 1)
@@ -72,7 +74,7 @@ def _standard_scores(frames: Tensor) -> Tensor:
 
 def _grey(strip: Tensor) -> tuple[Tensor, Tensor]:
     grey = strip.to(torch.float32, memory_format=torch.contiguous_format)
-    if grey.shape[1] != 1:
+    if is_traced() or grey.shape[1] > 1:
         grey = grey.mean(1, keepdim=True)
     is_valid = grey.abs() < _MAX_MAGNITUDE
     return torch.where(is_valid, grey, 0.0), is_valid

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
-from mmseg_istd.models.layers.depthwise import crop, trains_eagerly_on_cpu
+from mmseg_istd.models.layers.depthwise import trains_eagerly_on_cpu
+from mmseg_istd.models.layers.tracing import crop, is_traced
 
 
 class WaveletTransform(nn.Module):
@@ -48,8 +49,7 @@ class WaveletTransform(nn.Module):
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """Return the bands, and ``cA`` alone for the next level."""
         height, width = x.shape[2:]
-        # An exported graph serves every size, so it takes no branch on one.
-        if torch.compiler.is_exporting() or height % 2 or width % 2:
+        if is_traced() or height % 2 or width % 2:
             x = F.pad(x, (0, width % 2, 0, height % 2))
         return (_Split.apply if trains_eagerly_on_cpu(x) else _split)(x, self.analysis)
 
@@ -65,12 +65,12 @@ class WaveletTransform(nn.Module):
 
 
 def _split(x: Tensor, filters: Tensor) -> tuple[Tensor, Tensor]:
-    batch, _, height, width = x.shape
+    batch, _, height, _ = x.shape
     across, down = _convolutions(filters)
     sideways = F.conv2d(_regroup(x, batch * height, 1), *across)
     sideways = _regroup(sideways, batch, height)
     (low, vertical), (horizontal, diagonal) = (
-        F.conv2d(sideways, *arguments).split(width // 2, dim=3) for arguments in down
+        F.conv2d(sideways, *arguments).chunk(2, dim=3) for arguments in down
     )
     return torch.cat([low, horizontal, vertical, diagonal], dim=1), low
 
@@ -92,7 +92,7 @@ def _convolutions(filters: Tensor) -> tuple[tuple, list[tuple]]:
     of output, so one call applies both filters and leaves their results side by side. Down, one
     call for each filter then serves both sides.
     """
-    _, channels, taps = filters.shape
+    _, channels, taps = map(int, filters.shape)
     border = taps // 2 - 1
     both = filters.flip(0).transpose(0, 1)[:, None]
     across = both, None, (1, 2), (1, border), 1, channels
@@ -108,7 +108,7 @@ def _transposed(x: Tensor, *arguments: Any) -> Tensor:
 
 def _regroup(x: Tensor, images: int, rows: int) -> Tensor:
     """Deal the pixels out to other images and rows, which in channels-last moves nothing."""
-    return x.permute(0, 2, 3, 1).reshape(images, rows, -1, x.shape[1]).permute(0, 3, 1, 2)
+    return x.permute(0, 2, 3, 1).reshape(images, rows, -1, int(x.shape[1])).permute(0, 3, 1, 2)
 
 
 # Under one filter bank, each direction is the other's adjoint. Saying so spares autograd from

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mmseg_istd.models.layers.tracing import is_traced
+
 _TILE, _SPAN = 4, 6
 # Five interpolation points, chosen to round little in float32; the sixth is infinity.
 _POINTS = (0.0, 1.0, -1.0, 0.5, -2.0)
@@ -57,7 +59,9 @@ class WinogradConv2d(nn.Conv2d):
         return (
             x.is_cpu
             and x.dtype == torch.float32
-            and not (torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling())
+            and not (
+                torch.is_autocast_enabled("cpu") or torch.compiler.is_compiling() or is_traced()
+            )
             and (self.kernel_size, self.groups, self.padding_mode) == ((3, 3), 1, "zeros")
             and self.stride == self.padding == self.dilation == (1, 1)
             and x.numel() >= _MIN_PIXELS * self.in_channels

@@ -1,0 +1,1 @@
+"""Checking, splitting and fetching infrared data sets."""
