@@ -1,12 +1,16 @@
+import cv2
 import numpy as np
 import torch
 
+from mmseg_istd.datasets import generate_scene
 from mmseg_istd.io.files import configs_dir
 from mmseg_istd.io.images import write_image, write_mask
 
 REPOSITORY = configs_dir().parent
 (SYNTHETIC_CONFIG,) = configs_dir().glob("wt_hmff/wt-hmff_lite_*_synthetic.py")
 PAPER_CONFIG = configs_dir() / "wt_hmff/wt-hmff_r20_1xb4-400e_sirst.py"
+SCENE = generate_scene(3, (70, 90), num_targets=(2, 2), contrast=(12, 15))
+GREY = ((SCENE.frame - SCENE.frame.min()) * (255 / np.ptp(SCENE.frame))).astype(np.uint8)
 LOAD = [
     dict(type="LoadImageFromFile", color_type="unchanged"),
     dict(type="LoadAnnotations"),
@@ -46,6 +50,17 @@ def write_frames(root, names, images="images", masks="masks", mask_ending="", su
         mask[5:7, 9:11] = True
         write_image(root / images / f"{name}{suffix}", np.where(mask, 250, frame).astype(np.uint8))
         write_mask(root / masks / f"{name}{mask_ending}.png", mask)
+
+
+def write_video(path, frames):
+    """Write grey frames of 8 or 16 bits without loss."""
+    depth = cv2.CV_16U if frames[0].dtype == np.uint16 else cv2.CV_8U
+    settings = [cv2.VIDEOWRITER_PROP_DEPTH, depth, cv2.VIDEOWRITER_PROP_IS_COLOR, 0]
+    codec, size = cv2.VideoWriter.fourcc(*"FFV1"), frames[0].shape[::-1]
+    video = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, codec, 10, size, settings)
+    for frame in frames:
+        video.write(np.ascontiguousarray(frame))
+    video.release()
 
 
 def randomize(module):

@@ -17,6 +17,7 @@ from mmseg_istd.models.necks.hmff_neck import HMFFNeck
 
 Window = tuple[slice, slice]
 
+_FULL_HALO_UP_TO = 256
 _CONVOLUTIONS = (nn.Conv2d, DepthwiseConv2d, WinogradConv2d)
 _CONTAINERS = (nn.Sequential, ConvModule, BasicBlock, WaveletBlock, HMFF)
 _POINTWISE = (nn.Identity, nn.BatchNorm2d, nn.ReLU, nn.ReLU6, nn.LeakyReLU, nn.GELU, nn.SiLU)
@@ -28,11 +29,20 @@ class Footprint:
 
     Attributes:
         multiple: Tiles start at multiples of this, so that strides and wavelets keep their phase.
-        halo: No output pixel depends on an input pixel farther away.
+        reach: No output pixel depends on an input pixel farther away.
     """
 
     multiple: int
-    halo: int
+    reach: int
+
+    @property
+    def halo(self) -> int:
+        """The overlap on each side of a tile.
+
+        The outer half of a long reach passes through the outermost taps of dozens of filters in a
+        row, and what arrives is smaller than float32 rounding. Tiles would be mostly halo with it.
+        """
+        return self._round_up(min(self.reach, max(self.reach / 2, _FULL_HALO_UP_TO)))
 
     def tiles(self, shape: tuple[int, ...], side: int) -> Iterator[tuple[Window, Window, Window]]:
         """Yield each tile's window, and the part to keep as a window of the tile and of the frame.
@@ -44,7 +54,7 @@ class Footprint:
             yield window, in_tile, in_frame
 
     def _spans(self, length: int, side: int) -> Iterator[tuple[slice, slice, slice]]:
-        halo = self._round_up(self.halo)
+        halo = self.halo
         stride = max((side - 2 * halo) // self.multiple * self.multiple, halo)
         # The first and last tiles need a halo on one side only.
         count = max(math.ceil((length - 2 * halo) / stride), 1)
@@ -76,17 +86,17 @@ def footprint(model: nn.Module) -> Footprint | None:
         and head.in_index == 0
     ):
         return None
-    halo, multiple = _reach(backbone.contrast) + _reach(head.convs), 1
+    reach, multiple = _reach(backbone.contrast) + _reach(head.convs), 1
     for level, layers in enumerate(backbone.levels):
-        halo += 2**level * _reach(layers)
+        reach += 2**level * _reach(layers)
         depths = [len(m.wavelet_convs) for m in layers.modules() if isinstance(m, WTConv2d)]
         multiple = max(multiple, 2 ** (level + max(depths, default=0)))
     for level, layers in enumerate(neck.levels):
         # Upsampling looks one coarse pixel aside.
-        halo += 2**level * (2 + sum(map(_reach, layers.children())))
+        reach += 2**level * (2 + sum(map(_reach, layers.children())))
     if any(isinstance(module, WTConv2d) for part in (neck, head) for module in part.modules()):
         return None
-    return Footprint(multiple, int(halo)) if math.isfinite(halo) else None
+    return Footprint(multiple, int(reach)) if math.isfinite(reach) else None
 
 
 def _reach(module: nn.Module) -> float:

@@ -1,44 +1,17 @@
-import csv
-from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 
 from mmseg_istd import Detector
-from mmseg_istd.apis.scoring import count_folder
-from mmseg_istd.apis.testing import evaluate
-from mmseg_istd.cli import main
 from mmseg_istd.datasets import ISTDDataset, generate_scene
 from mmseg_istd.errors import InputError
-from mmseg_istd.evaluation import compute_scores
-from mmseg_istd.io.images import read_mask, write_image
-from tests.helpers import write_frames
-
-SCENE = generate_scene(3, (70, 90), num_targets=(2, 2), contrast=(12, 15))
-GREY = ((SCENE.frame - SCENE.frame.min()) * (255 / np.ptp(SCENE.frame))).astype(np.uint8)
+from mmseg_istd.io.images import write_image
+from tests.helpers import GREY, SCENE, write_frames
 
 
 @pytest.fixture(scope="module")
 def detector(trained_run):
     return Detector(trained_run)
-
-
-@pytest.fixture
-def detect(trained_run, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *inputs, out="out": main(
-        ["detect", *map(str, inputs), "--out", out, "--model", str(trained_run)]
-    )
-
-
-def written(folder):
-    return sorted(path.name for path in Path("out", folder).iterdir())
-
-
-def rows():
-    with Path("out/detections.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_finds_the_targets_of_a_new_scene(detector):
@@ -84,62 +57,47 @@ def test_a_constant_frame_has_no_targets(detector, size):
     assert found.mask.shape == size and found.targets == []
 
 
-def test_detect_then_score_equals_test(detect, tiny_config, trained_run, scenes_dir):
-    expected = evaluate(tiny_config(), trained_run).scores
-    (frames,) = scenes_dir.glob("scenes-test-*")
-    assert detect(frames / "images") == 0
-    scores = compute_scores(count_folder("out/masks", frames / "masks"))
-    assert scores | {"AUC": 0} == expected | {"AUC": 0}
-    assert len(written("overlays")) == 7
-    assert sum(int(row["area"]) for row in rows()) == sum(
-        read_mask(path).sum() for path in Path("out/masks").iterdir()
-    )
-
-
-def test_a_broken_file_is_named_and_the_rest_are_finished(detect, capsys):
-    for name in ("a.png", "c.png"):
-        write_image(Path("in", name), GREY)
-    for name in ("b.png", "._a.png"):
-        Path("in", name).write_text("broken")
-    assert detect("in") == 1
-    errors = capsys.readouterr().err
-    assert "b.png" in errors and "._a" not in errors
-    assert written("masks") == ["a.png", "c.png"]
-
-
-def test_inputs_with_one_stem_keep_their_own_results(detect):
-    inputs = ["a.png", "a.bmp", "A.tiff", "a_2.png", "sub/a.png"]
-    for name in inputs:
-        write_image(name, GREY)
-    assert detect(*inputs) == 0
-    assert len({name.lower() for name in written("masks")}) == 5
-
-
-def test_results_never_replace_inputs_or_labels(detect, capsys):
-    write_frames(Path("set"), "a")
-    before = Path("set/masks/a.png").read_bytes()
-    assert detect("set/images", out="set") == detect("set/masks/a.png", out="set") == 1
-    assert capsys.readouterr().err.count("choose another --out") == 2
-    assert Path("set/masks/a.png").read_bytes() == before
-
-
-def test_file_names_stay_text_in_the_table(detect):
-    write_image("=1+1,x.png", GREY)
-    assert detect("=1+1,x.png") == 0
-    assert {row["file"] for row in rows()} == {"./=1+1,x.png"}
-
-
-def test_frames_that_cannot_be_done_are_named(detect, capsys):
-    Path("in").mkdir()
-    cv2.imwritemulti("in/stack.tif", [GREY] * 3)
-    write_image("in/huge.png", np.zeros((4097, 4096), np.uint8))
-    write_image("in/raw.pgm", SCENE.frame)
-    assert detect("in") == 1
-    errors = capsys.readouterr().err
-    assert "stack.tif holds several frames" in errors and "huge.png: a frame of" in errors
-    assert written("masks") == ["raw.png"]
-
-
 def test_an_unknown_device_is_named(trained_run):
     with pytest.raises(InputError, match="device 'gpu'"):
         Detector(trained_run, device="gpu")
+
+
+def test_a_batch_gives_each_frame_its_own_result(detector, tmp_path):
+    frames = [np.roll(GREY, 3 * shift, axis=1) for shift in range(5)]
+    expected = [detector(frame).targets for frame in frames]
+    np.save(tmp_path / "stack.npy", frames)
+    write_image(tmp_path / "last.png", frames[-1])
+    for batch in (
+        np.stack(frames),
+        np.stack(frames)[..., None],
+        [*frames[:4], tmp_path / "last.png"],
+    ):
+        assert [found.targets for found in detector(batch)] == expected
+    assert [found.targets for found in detector.stream(tmp_path / "stack.npy")] == expected
+    with pytest.raises(InputError, match=r"use Detector\.stream"):
+        detector(tmp_path / "stack.npy")
+
+
+def test_any_array_layout_is_taken(detector):
+    frozen = GREY.copy()
+    frozen.flags.writeable = False
+    layouts = GREY.astype(">u2"), GREY[::-1].copy()[::-1], np.asfortranarray(GREY), frozen
+    for frame in (*layouts, GREY.astype(np.float16), GREY.astype(np.int64), GREY.tolist()):
+        np.testing.assert_array_equal(detector(frame).mask, detector(GREY).mask)
+
+
+def test_min_area_drops_small_targets_from_the_mask_too(detector, trained_run):
+    areas = sorted(target.area for target in detector(GREY).targets)
+    for least in (areas[0], areas[0] + 1, areas[-1] + 1):
+        found = Detector(trained_run, min_area=least)(GREY)
+        kept = [area for area in areas if area >= least]
+        assert sorted(t.area for t in found.targets) == kept and found.mask.sum() == sum(kept)
+
+
+def test_tiles_give_the_targets_of_the_whole_frame(detector, trained_run):
+    frame = generate_scene(5, (613, 700), num_targets=(60, 60), contrast=(10, 15)).frame
+    tiled = Detector(trained_run, tile_size=64)
+    assert len(list(tiled.runtime.footprint.tiles(frame.shape, 64))) > 8
+    whole, found = detector(frame), tiled(frame)
+    np.testing.assert_allclose(found.probability, whole.probability, atol=1e-5)
+    assert [t.box for t in found.targets] == [t.box for t in whole.targets] != []

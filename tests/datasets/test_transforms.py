@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from mmseg_istd.datasets.transforms import (
     BinarizeMask,
     NormalizeFrame,
+    RandomDefectivePixels,
     RandomFlipRotate,
     RandomIntensity,
     RandomTargetCrop,
@@ -89,3 +90,14 @@ def test_bands_are_averaged(bands):
     frame = np.random.rand(20, 30, bands)
     averaged, grey = (NormalizeFrame()(dict(img=img))["img"] for img in (frame, frame.mean(2)))
     np.testing.assert_allclose(averaged, grey, atol=1e-5)
+
+
+def test_defects_are_single_pixels_that_leave_the_labels_and_the_cache_alone():
+    image, mask = np.zeros((200, 200), np.float32), np.zeros((200, 200), np.uint8)
+    spoil = RandomDefectivePixels(prob=1, max_count=5, sizes=(2, 4))
+    results = [spoil(dict(img=image, gt_seg_map=mask))["img"] for _ in range(50)]
+    defects = [result[result != 0] for result in results]
+    assert {len(sizes) for sizes in defects} == {1, 2, 3, 4, 5}
+    sizes = np.concatenate(defects)
+    assert abs(sizes).min() >= 2 and abs(sizes).max() <= 4 and sizes.min() < 0 < np.median(sizes)
+    assert not image.any() and not mask.any()

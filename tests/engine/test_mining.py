@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from mmengine.hooks import Hook
+from mmseg.registry import DATASETS
 
 from mmseg_istd.apis.training import train
 from mmseg_istd.engine.checkpoints import last_checkpoint, read_checkpoint
@@ -36,3 +37,15 @@ def test_mined_points_reach_loader_processes_and_survive_resuming(tiny_config):
     before = read_checkpoint(last_checkpoint(work_dir))["false_alarms"]
     train(tiny_config({**options, "train_cfg.max_iters": 10}), resume=True)
     assert read_checkpoint(last_checkpoint(work_dir))["false_alarms"].equal(before)
+
+
+def test_bounded_passes_reach_every_frame_of_several_data_sets(tiny_config):
+    config = tiny_config({"custom_hooks.0": dict(interval=2, max_frames=25, threshold=0.0)})
+    config.custom_hooks[0].type = "FalseAlarmMiningHook"
+    one = config.train_dataloader.dataset
+    parts = [one, dict(type="RepeatDataset", times=2, dataset=one)]
+    config.train_dataloader.dataset = dict(type="ConcatDataset", datasets=parts)
+    points = read_checkpoint(last_checkpoint(train(config)))["false_alarms"]
+    scenes = DATASETS.build(one)
+    is_empty = [not scenes.load_frame(index)["gt_seg_map"].any() for index in range(len(scenes))]
+    assert any(is_empty) and (points[..., 0] >= 0).sum(1).tolist() == 2 * is_empty

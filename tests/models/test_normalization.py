@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -58,3 +60,10 @@ def test_a_target_on_a_noise_free_background_stands_out():
 def test_frames_in_a_batch_do_not_affect_each_other():
     batch = normalize_frames(torch.cat([FRAME, 1000 * torch.randn_like(FRAME)]))
     torch.testing.assert_close(batch[:1], normalize_frames(FRAME))
+
+
+@given(pixels=st.integers(1, 5000))
+def test_strips_make_no_difference(pixels):
+    with mock.patch("mmseg_istd.models.layers.normalization._STRIP_PIXELS", pixels):
+        in_strips = normalize_frames(FRAME)
+    torch.testing.assert_close(in_strips, normalize_frames(FRAME))
