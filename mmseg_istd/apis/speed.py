@@ -62,7 +62,7 @@ def measure_speed(detector: Detector) -> dict[str, Any]:
         "milliseconds": round(1000 * statistics.median(seconds), 2),
         "side": COST_SIDE,
         "calls": len(seconds),
-        "device": detector.model.data_preprocessor.device.type,
+        "device": detector.runtime.device.type,
         "hardware": describe_hardware(),
         "code": describe_code(),
     }

@@ -25,7 +25,7 @@ def describe_targets(
     found = np.zeros(truth.count, int)
     pairs = match_targets(truth.centroids, Components.of_mask(predicted).centroids)
     found[[target for target, _ in pairs]] = 1
-    contrast = signal_to_clutter(drop_alpha(frame).mean(axis=2), truth)
+    contrast = signal_to_clutter(drop_alpha(frame), truth)
     return {"area": truth.areas, "contrast": contrast.clip(max=_MAX_CONTRAST), "found": found}
 
 
