@@ -94,7 +94,7 @@ def _paired(entries: list[Entry]) -> Table:
             rows.append([*row, "frames cannot be paired", *[Figure(None)] * 6])
             continue
         shown = {name: differences[name] for name in ("IoU", "Pd", "Fa")}
-        row.append(", ".join(n for n, d in shown.items() if d.p < SIGNIFICANCE) or "not shown")
+        row.append(", ".join(n for n, d in shown.items() if d.p < SIGNIFICANCE) or "no evidence")
         for difference in shown.values():
             row += [
                 Figure(difference.value, "+.2f", difference.interval),

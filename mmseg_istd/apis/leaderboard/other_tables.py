@@ -19,7 +19,7 @@ def land_cover_section(records: dict[Path, dict[str, Any]]) -> Section:
             figures = [_with_interval(scores, name) for name in _LAND_COVER]
             split = "random, optimistic" if optimistic else "separated"
             # Several studies of one config repeat its result.
-            key = scene, split, record.get("name") or method, *map(str, figures)
+            key = scene, split, method, *map(str, figures)
             rows.setdefault(key, [scene, split, method, *figures, Figure(runs, "d")])
     table = Table(
         "land_cover",
@@ -59,6 +59,7 @@ def _land_cover_results(
     elif record.get("variants"):
         # A study names no data set, but config names end in theirs.
         scene, method = name.rpartition("_")[2], path.stem.removesuffix(f".{record.get('scored')}")
+        method = method.removesuffix(f".{record.get('study')}")
         variants = list(record["variants"].items())
         is_one_config = record.get("study") in _STUDIES_OF_ONE_CONFIG
         for variant, scores in variants[:1] if is_one_config else variants:
