@@ -1,6 +1,7 @@
 """The whole classifier: scene pipeline, a JDQN for each modality, and their fusion."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from mmengine.model import BaseModel
 from mmseg.registry import MODELS, TRANSFORMS
+from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -21,6 +23,7 @@ from mmseg_istd.models.classifiers.stages import Maps, add_context
 FORMAT_VERSION = 1
 _CHUNK_PIXELS = 2048
 _PRIOR_PIXELS = 8192
+_MAX_SMOOTHING = 32
 _FOLD_BLOCK, _RUNS_PER_FOLD = 16, 3
 _KEPT_MAPS = ("spectrum", "context", *TEXTURES, "valid")
 
@@ -57,6 +60,7 @@ class MultimodalClassifier(BaseModel):
         prior_shift: How far to move the class priors from those of the training labels (0) to
             the scene's own as the model maps it (1). It raises overall accuracy at the cost of
             rare classes, when the labels were drawn in equal numbers from an unequal scene.
+        smoothing: Deviation, in pixels, of a Gaussian that averages neighbours' probabilities.
     """
 
     recipe: Tensor
@@ -73,11 +77,15 @@ class MultimodalClassifier(BaseModel):
         fusion: dict | None = None,
         joint_branch: bool = False,
         prior_shift: float = 0.0,
+        smoothing: float = 0.0,
         data_preprocessor: dict | None = None,
     ) -> None:
         super().__init__(data_preprocessor)
         if not modalities:
             raise InputError("modalities must name at least one modality and its band count")
+        if not 0 <= smoothing <= _MAX_SMOOTHING:
+            raise InputError(f"smoothing must lie in 0 to {_MAX_SMOOTHING} pixels, got {smoothing}")
+        self.smoothing = smoothing
         self.names, self.num_classes = list(modalities), num_classes
         self.joint_branch = joint_branch and len(modalities) > 1
         self.prior_shift = prior_shift
@@ -135,8 +143,12 @@ class MultimodalClassifier(BaseModel):
         if mode == "loss":
             return self._loss(self._training_pixels(scene, label_map), pixels)
         positions = pixels.cpu().numpy()
-        maps = self.describe(scene)
-        scores = self._score(maps, positions, self._prior_offsets(maps))
+        if self.smoothing:
+            probabilities = self.classify(scene, positions).reshape(-1, self.num_classes)[positions]
+            scores = torch.from_numpy(probabilities).to(self.fitted.device).log()
+        else:
+            maps = self.describe(scene)
+            scores = self._score(maps, positions, self._prior_offsets(maps))
         if mode == "tensor":
             return scores
         pairs = zip(scores.detach().exp().cpu().numpy(), label_map.flat[positions], strict=True)
@@ -178,15 +190,24 @@ class MultimodalClassifier(BaseModel):
         return self._described[1]
 
     @torch.no_grad()
-    def classify(self, scene: Scene) -> np.ndarray:
-        """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data."""
+    def classify(self, scene: Scene, only: np.ndarray | None = None) -> np.ndarray:
+        """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data.
+
+        With ``only``, just the pixels at these row-major positions are valid.
+        """
         maps = self.describe(scene)
         positions, offsets = _covered(maps), self._prior_offsets(maps)
+        radius = math.ceil(3 * self.smoothing)
+        if only is not None:
+            is_wanted = np.zeros(scene.shape, bool)
+            is_wanted.flat[only] = True
+            positions = positions[ndimage.maximum_filter(is_wanted, 2 * radius + 1).flat[positions]]
         probabilities = np.full((np.prod(scene.shape), self.num_classes), np.nan, np.float32)
         for start in range(0, len(positions), _CHUNK_PIXELS):
             chunk = positions[start : start + _CHUNK_PIXELS]
             probabilities[chunk] = self._score(maps, chunk, offsets).exp().cpu().numpy()
-        return probabilities.reshape(*scene.shape, -1)
+        probabilities = probabilities.reshape(*scene.shape, -1)
+        return _smooth(probabilities, self.smoothing, radius) if radius else probabilities
 
     def trace(self, scene: Scene) -> dict[str, dict[str, np.ndarray]]:
         """For each modality, an ``(H, W)`` view of its input and of what each stage makes."""
@@ -310,6 +331,15 @@ class MultimodalClassifier(BaseModel):
         self._described = self._training = None
         state_dict[f"{prefix}recipe"] = self.recipe
         super()._load_from_state_dict(state_dict, prefix, *arguments)
+
+
+def _smooth(probabilities: np.ndarray, deviation: float, radius: int) -> np.ndarray:
+    """Average over the neighbours that have data; a pixel without data stays NaN."""
+    blurred = ndimage.gaussian_filter(
+        np.nan_to_num(probabilities), (deviation, deviation, 0), mode="constant", radius=radius
+    )
+    blurred[np.isnan(probabilities)] = np.nan
+    return blurred / blurred.sum(-1, keepdims=True)
 
 
 def _covered(maps: list[Maps]) -> np.ndarray:
