@@ -5,3 +5,4 @@ _base_ = [
 ]
 
 train_cfg = dict(max_iters=6000, val_begin=5000)
+custom_hooks = [*_base_.custom_hooks, dict(type="LastPhaseHook", share=0.25)]

@@ -9,3 +9,4 @@ _base_.train_dataloader.dataset.pipeline[4].crop_size = 96
 _base_.train_dataloader.dataset.pipeline[6].noise_prob = 0.0
 train_dataloader = dict(batch_size=8)
 train_cfg = dict(max_iters=9000, val_interval=1000)
+custom_hooks = [*_base_.custom_hooks, dict(type="LastPhaseHook", share=0.5)]

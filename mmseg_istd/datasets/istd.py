@@ -56,6 +56,7 @@ class ISTDDataset(BaseSegDataset):
 
     Attributes:
         loads_normalized: Whether ``load_frame`` includes ``NormalizeFrame``.
+        is_enabled: A switch for each later transform, by type, which loader processes share.
         false_alarms: ``(frames, slots, 2)`` rows and columns, -1 where unused, which
             ``FalseAlarmMiningHook`` fills for ``RandomTargetCrop``.
     """
@@ -96,7 +97,10 @@ class ISTDDataset(BaseSegDataset):
         steps = self.pipeline.transforms
         _require_binarized_masks(steps)
         repeatable = list(takewhile(lambda step: type(step) in _REPEATABLE, steps))
-        self._load, self._augment = Compose(repeatable), Compose(steps[len(repeatable) :])
+        self._load, self._augment = Compose(repeatable), steps[len(repeatable) :]
+        self.is_enabled = {
+            type(step).__name__: torch.tensor(True).share_memory_() for step in self._augment
+        }
         self.loads_normalized = any(isinstance(step, NormalizeFrame) for step in repeatable)
         if not lazy_init:
             self.full_init()
@@ -150,7 +154,8 @@ class ISTDDataset(BaseSegDataset):
 
     def prepare_data(self, idx: int) -> Any:
         points = self.false_alarms.numpy()[idx]
-        return self._augment({**self.load_frame(idx), "false_alarms": points[points[:, 0] >= 0]})
+        steps = [step for step in self._augment if self.is_enabled[type(step).__name__]]
+        return Compose(steps)({**self.load_frame(idx), "false_alarms": points[points[:, 0] >= 0]})
 
     def load_frame(self, idx: int) -> dict:
         """Run the pipeline's loading and normalising steps, from the cache where possible."""

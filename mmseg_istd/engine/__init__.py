@@ -3,6 +3,7 @@
 from mmseg_istd.engine.checkpoint_hook import SafeCheckpointHook
 from mmseg_istd.engine.cpu_amp import CPUAmpOptimWrapper
 from mmseg_istd.engine.finite_loss_hook import FiniteLossHook
+from mmseg_istd.engine.last_phase_hook import LastPhaseHook
 from mmseg_istd.engine.mining_hook import FalseAlarmMiningHook
 from mmseg_istd.engine.output_hook import ISTDOutputHook
 from mmseg_istd.engine.soap import SOAP
@@ -13,5 +14,6 @@ __all__ = [
     "FalseAlarmMiningHook",
     "FiniteLossHook",
     "ISTDOutputHook",
+    "LastPhaseHook",
     "SafeCheckpointHook",
 ]

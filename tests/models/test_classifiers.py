@@ -194,6 +194,24 @@ def test_prior_shift_is_bayes_rule_with_the_mapped_class_shares():
     np.testing.assert_allclose(gain[..., 0] / gain[..., 1], 4, rtol=0.1)
 
 
+def test_smoothing_is_a_gaussian_mean_of_the_neighbours_with_data():
+    truth = np.tile(np.arange(20) >= 10, (20, 1)).astype(int)
+    height = truth + np.random.default_rng(0).normal(0, 0.4, truth.shape)
+    height[5, 9] = np.nan
+    scene = scene_of(height=height)
+    labels = np.where(np.isnan(height), -1, truth)
+    model = trained_classifier(scene, labels, 10)
+    plain = model.classify(scene)
+    model.smoothing = 1.0
+    smooth = model.classify(scene)
+    weights = np.exp(-np.square(np.mgrid[-3:4, -3:4]).sum(0) / 2)
+    expected = np.nansum(plain[3:10, 7:14] * weights[..., None], axis=(0, 1))
+    np.testing.assert_allclose(smooth[6, 10], expected / expected.sum(), atol=1e-6)
+    assert np.isnan(smooth[5, 9]).all()
+    (scored,) = model(scene, labels, torch.tensor([6 * 20 + 10]), mode="predict")
+    np.testing.assert_allclose(scored["probabilities"], smooth[6, 10], atol=1e-6)
+
+
 def test_patch_statistics_equal_those_of_a_cut_patch():
     image = np.random.default_rng(0).random((9, 9, 1), np.float32)
     found = PatchStatistics([5])({"image": image})["context"][4, 3]
