@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from mmseg_istd.cli.tables import print_scores
 from mmseg_istd.errors import InputError
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     entry.add_argument("--record", metavar="FILE", help="write a result record")
     entry.add_argument("--name", help="the method's name (default: the record's file name)")
     entry.add_argument("--images", help="folder of the frames (default: beside the masks)")
-    sources = {"nargs": "+", "action": "extend", "metavar": "LIST_OR_FOLDER"}
+    sources: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "LIST_OR_FOLDER"}
     training = entry.add_mutually_exclusive_group()
     training.add_argument("--trained-on", **sources, help="all frames that it learnt from")
     training.add_argument(

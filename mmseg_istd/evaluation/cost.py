@@ -22,6 +22,6 @@ def describe_cost(model: torch.nn.Module, channels: int) -> dict[str, Any]:
         shapes_only = copy.deepcopy(model).to("meta").eval()
         with torch.no_grad(), FlopCounterMode(display=False) as counter:
             shapes_only(torch.empty(1, channels, COST_SIDE, COST_SIDE, device="meta"))
-    except (RuntimeError, TypeError):
+    except (AssertionError, RuntimeError, TypeError, ValueError):
         return {"parameters": parameters, "gflops": None}
     return {"parameters": parameters, "gflops": counter.get_total_flops() / 1e9}

@@ -99,6 +99,7 @@ def check(value: Any, shape: Any, where: str) -> None:
         for key, item in (dict.fromkeys(value, shape[str]) if str in shape else shape).items():
             check(value.get(key), item, f"{where}.{key}")
     elif not (isinstance(shape, Value) and shape.accepts(value)):
-        wanted = {list: "a list", dict: "an object"}.get(type(shape)) or shape.description
+        containers: dict[type, str] = {list: "a list", dict: "an object"}
+        wanted = containers.get(type(shape)) or shape.description
         found = "is missing" if value is None else f"is {reprlib.repr(value)}"
         raise InputError(f"{where} must be {wanted} but {found}; correct it, or score again")

@@ -57,9 +57,7 @@ def to_latex(sections: list[Section]) -> str:
     blocks = ["% Needs \\usepackage{graphicx}."]
     for section in sections:
         table = section.tables[0]
-        header, *rows = (
-            " & ".join(map(_latex, row)) + r" \\" for row in [table.header, *table.rows]
-        )
+        header, rows = _latex_row(table.header), map(_latex_row, table.rows)
         alignment = "".join("r" if numeric else "l" for numeric in table.is_numeric)
         lines = [
             r"\begin{table*}",
@@ -72,6 +70,10 @@ def to_latex(sections: list[Section]) -> str:
         ]
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
+
+
+def _latex_row(cells: Iterable[object]) -> str:
+    return " & ".join(map(_latex, cells)) + r" \\"
 
 
 def _latex(text: object) -> str:

@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from mmseg_istd.apis.leaderboard.entry import Entry
 from mmseg_istd.apis.leaderboard.infrared_tables import timed_on
@@ -76,7 +77,7 @@ def _plot(plots: dict[str, bytes], caption: str, x_label: str, y_label: str) -> 
         ax = figure.add_subplot(xlabel=x_label, ylabel=y_label, ylim=(0, 100))
         # Logarithmic, but with room for a method without false alarms.
         ax.set_xscale("symlog", linthresh=1, linscale=0.4)
-        ax.xaxis.set_major_formatter(lambda x, _: f"{x / 1e3:g}k" if x >= 1e3 else f"{x:g}")
+        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
         yield ax
         ax.set_xlim(0, max(10, 1.5 * np.nan_to_num(ax.dataLim.x1, neginf=0)))
         ax.legend(loc="upper left", bbox_to_anchor=(0, -0.18), frameon=False)
