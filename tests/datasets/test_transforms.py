@@ -10,6 +10,7 @@ from mmseg_istd.datasets.transforms import (
     RandomFlipRotate,
     RandomIntensity,
     RandomTargetCrop,
+    RandomTargetRemoval,
 )
 from mmseg_istd.errors import InputError
 
@@ -101,3 +102,16 @@ def test_defects_are_single_pixels_that_leave_the_labels_and_the_cache_alone():
     sizes = np.concatenate(defects)
     assert abs(sizes).min() >= 2 and abs(sizes).max() <= 4 and sizes.min() < 0 < np.median(sizes)
     assert not image.any() and not mask.any()
+
+
+def test_a_removed_target_leaves_its_background_and_points_to_the_next_brightest_spot():
+    rows, columns = np.mgrid[:60, :80]
+    background = (0.01 * rows + 0.02 * columns).astype(np.float32)
+    background[45:48, 60:63] += 0.5
+    glow = 5 * np.exp(-((rows - 20) ** 2 + (columns - 30) ** 2) / 4, dtype=np.float32)
+    frame = dict(img=background + glow, gt_seg_map=(glow > 2).astype(np.uint8))
+    results = RandomTargetRemoval(prob=1)(frame)
+    np.testing.assert_allclose(
+        results["img"], NormalizeFrame()({"img": background})["img"], atol=0.1
+    )
+    assert not results["gt_seg_map"].any() and results["false_alarms"].tolist() == [[46, 61]]

@@ -3,6 +3,7 @@
 from mmseg_istd.datasets.transforms.geometric import RandomFlipRotate, RandomTargetCrop
 from mmseg_istd.datasets.transforms.photometric import RandomDefectivePixels, RandomIntensity
 from mmseg_istd.datasets.transforms.preparing import BinarizeMask, NormalizeFrame
+from mmseg_istd.datasets.transforms.removal import RandomTargetRemoval
 from mmseg_istd.datasets.transforms.resizing import ResizeFrame
 
 __all__ = [
@@ -12,5 +13,6 @@ __all__ = [
     "RandomFlipRotate",
     "RandomIntensity",
     "RandomTargetCrop",
+    "RandomTargetRemoval",
     "ResizeFrame",
 ]
