@@ -30,7 +30,7 @@ def separated_splits() -> str:
     for scene, name in [
         ("Houston pixels", f"{HOUSTON}.fusion.test"),
         ("Trento", f"{TRENTO}.fusion.test"),
-        ("Slovenia", f"{SLOVENIA}.seeds.test"),
+        ("Slovenia", f"smooth_{SLOVENIA}.seeds.test"),
     ]:
         models = baselines[scene.lower().replace(" ", "-")]
         method, best = max(models.items(), key=lambda item: item[1]["OA"])
@@ -64,7 +64,7 @@ def side_by_side(columns: dict[str, str]) -> str:
 
 def tables() -> dict[str, str]:
     full = {"Trento, full": f"full_{TRENTO}", "Slovenia, full": f"full_{SLOVENIA}"}
-    defaults = [first_row(f"{TRENTO}.fusion.val"), first_row(f"{SLOVENIA}.seeds.val")]
+    defaults = [first_row(f"{TRENTO}.fusion.val"), first_row(f"smooth_{SLOVENIA}.seeds.val")]
     validation = side_by_side({scene: f"{name}.ablation.val" for scene, name in full.items()})
     ablation = {scene: f"{name}.ablation.test" for scene, name in full.items()}
     fusion = {"Houston pixels": HOUSTON, "Trento": TRENTO, "Slovenia, full": f"full_{SLOVENIA}"}
