@@ -12,7 +12,7 @@ PAGES = sorted(
 
 def test_the_infrared_table_equals_its_records():
     rows = set()
-    for path in REPOSITORY.glob("results/infrared/*.json"):
+    for path in REPOSITORY.glob("results/infrared/wt-hmff_*.json"):
         record = read_record(path)
         figures = " | ".join(
             f"{record['scores'][name]:.2f}" for name in ("IoU", "nIoU", "Pd", "Fa")

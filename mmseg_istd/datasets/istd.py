@@ -13,7 +13,7 @@ from mmengine.logging import print_log
 from mmseg.datasets import BaseSegDataset, LoadAnnotations
 from mmseg.registry import DATASETS
 
-from mmseg_istd.datasets.transforms import BinarizeMask, NormalizeFrame
+from mmseg_istd.datasets.transforms import BinarizeMask, NormalizeFrame, ResizeFrame
 from mmseg_istd.errors import InputError, ISTDError, MissingInputError
 from mmseg_istd.io.files import DATA_ROOT_VARIABLE, PathLike, resolve_data_path
 from mmseg_istd.io.folders import NamedFiles, summarize
@@ -26,7 +26,7 @@ _DOWNLOADS = {
     "NUDT-SIRST": "https://github.com/YeRen123455/Infrared-Small-Target-Detection",
 }
 _FALSE_ALARM_SLOTS = 4
-_REPEATABLE = (LoadImageFromFile, LoadAnnotations, BinarizeMask, NormalizeFrame)
+_REPEATABLE = (LoadImageFromFile, LoadAnnotations, BinarizeMask, ResizeFrame, NormalizeFrame)
 
 
 @DATASETS.register_module()

@@ -120,7 +120,7 @@ def resolve_checkpoint(model: PathLike) -> Path:
 
 
 @CheckpointLoader.register_scheme(prefixes=SCHEME)
-def _load_by_scheme(filename: str, map_location: Any = "cpu") -> dict[str, Any]:
+def load_from_mmseg_istd(filename: str, map_location: Any = "cpu") -> dict[str, Any]:
     """Let ``load_from``, ``Pretrained`` and ``init_model`` take a released name or any weights."""
     return read_checkpoint(resolve_checkpoint(filename), map_location)
 

@@ -8,6 +8,7 @@ from mmengine.hooks import Hook
 from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
+from mmseg.structures import SegDataSample
 from numpy.typing import NDArray
 
 from mmseg_istd.components import Components
@@ -62,8 +63,12 @@ class FalseAlarmMiningHook(Hook):
         model.eval()
         for part, index in self._due(runner.iter // self.interval):
             frame = part.load_frame(index)
+            image = torch.from_numpy(frame["img"])[None]
+            # A model that pads its input notes that in the sample, and crops its output by it.
+            shapes = dict.fromkeys(("ori_shape", "img_shape"), frame["img"].shape)
+            batch = {"inputs": [image], "data_samples": [SegDataSample(metainfo=shapes)]}
             with torch.no_grad():
-                (prediction,) = model.test_step({"inputs": [torch.from_numpy(frame["img"])[None]]})
+                (prediction,) = model.test_step(batch)
             probability = target_probability(prediction.seg_logits.data)
             found = find_false_alarms(probability, frame["gt_seg_map"] == 1, self.threshold)
             points = part.false_alarms[index]

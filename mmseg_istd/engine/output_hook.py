@@ -9,6 +9,7 @@ from mmengine.runner import Runner
 from mmseg.registry import HOOKS
 from mmseg.structures import SegDataSample
 
+from mmseg_istd.datasets.transforms.resizing import resize_frame
 from mmseg_istd.errors import InputError
 from mmseg_istd.evaluation.istd_metric import ISTDMetric, target_probability
 from mmseg_istd.io.files import PathLike
@@ -65,9 +66,8 @@ class ISTDOutputHook(Hook):
                 write_array(paths["probability"], probability)
             if self.show_dir is not None:
                 truth = sample.gt_sem_seg.data[0].cpu().numpy() == 1
-                write_image(
-                    paths["picture"], draw_overlay(read_image(sample.img_path), mask, truth)
-                )
+                frame = resize_frame(read_image(sample.img_path), mask.shape)
+                write_image(paths["picture"], draw_overlay(frame, mask, truth))
 
     def _paths(self, name: str) -> dict[str, Path]:
         paths = {}

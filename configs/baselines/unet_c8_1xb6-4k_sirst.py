@@ -1,6 +1,6 @@
-_base_ = ["../_base_/datasets/sirst.py", "../_base_/schedules/adamw_cosine.py"]
+_base_ = ["../_base_/datasets/sirst.py", "../_base_/schedules/soap_cosine.py"]
 
-# MMSeg's UNet, narrowed from 64 channels to the lite model's arithmetic, under that model's head.
+# MMSeg's UNet, narrowed from 64 channels to about the lite model's arithmetic, under its head.
 norm_cfg = dict(type="BN")
 model = dict(
     type="EncoderDecoder",
@@ -8,10 +8,10 @@ model = dict(
     data_preprocessor=dict(
         type="SegDataPreProcessor", size_divisor=16, test_cfg=dict(size_divisor=16)
     ),
-    backbone=dict(type="UNet", in_channels=1, base_channels=6, norm_cfg=norm_cfg),
+    backbone=dict(type="UNet", in_channels=1, base_channels=8, norm_cfg=norm_cfg),
     decode_head=dict(
         type="ISTDHead",
-        in_channels=6,
+        in_channels=8,
         in_index=-1,
         num_convs=1,
         norm_cfg=norm_cfg,
@@ -20,3 +20,4 @@ model = dict(
     train_cfg=dict(),
     test_cfg=dict(mode="whole"),
 )
+train_cfg = dict(max_iters=4000, val_begin=2500, val_interval=250)
