@@ -21,6 +21,7 @@ from mmseg_istd.apis.config import build_runner, load_config
 from mmseg_istd.cli import main
 from mmseg_istd.datasets import generate_scene
 from mmseg_istd.engine.checkpoints import CHECKPOINT_VERSION, META_KEY
+from mmseg_istd.engine.weights import DEFAULT_MODEL
 from mmseg_istd.evaluation import ISTDMetric
 from mmseg_istd.io.files import configs_dir
 from mmseg_istd.io.images import read_image, write_image, write_mask
@@ -29,7 +30,7 @@ from mmseg_istd.models import WTConv2d
 
 CONFIGS = {
     "paper": configs_dir() / "wt_hmff/wt-hmff_r20_1xb4-400e_sirst.py",
-    "lite": next(configs_dir().glob("wt_hmff/wt-hmff_lite_*_sirst.py")),
+    "lite": configs_dir() / "wt_hmff/wt-hmff_lite_lc_1xb6-4k_sirst.py",
 }
 
 
@@ -60,6 +61,8 @@ def _model(size, plain=False):
 
 
 def _checkpoint(size, folder):
+    if size == "default":
+        return DEFAULT_MODEL
     config, model = _model(size)
     own = dict(version=CHECKPOINT_VERSION, model=config.model, test_pipeline=config.test_pipeline)
     path = Path(folder, f"{size}.pth")
@@ -88,6 +91,13 @@ def detector(size, shape, device, folder):
     detect = Detector(_checkpoint(size, folder), device=device)
     frame = generate_scene(0, shape).frame
     return lambda: detect(frame)
+
+
+def detector_on_frames(scenes, device):
+    """The model's own rate: ``Detector`` on frames that are already in memory."""
+    detect = Detector(device=device)
+    frames = [read_image(path) for path in sorted(scenes.glob("images/*"))]
+    return lambda: [detect(frame).targets for frame in frames]
 
 
 def write_scenes(folder, count, shape):

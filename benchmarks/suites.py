@@ -28,7 +28,7 @@ def inference(options, folder):
     for shape in ((512, 512), (213, 317), (768, 1024)):
         contenders = {
             f"{size} Detector": partial(cases.detector, size, shape, options.device, folder)
-            for size in ("paper", "lite")
+            for size in ("default", "paper")
         }
         contenders |= _plain(partial(cases.forward, "paper", (1, 1, *shape), options.device))
         for factory in options.peer:
@@ -77,20 +77,22 @@ def scoring(options, folder):
 
 
 def detect(options, folder):
-    scenes = cases.write_scenes(folder, 30, (512, 512))
-    run = partial(cases.detect_command, "lite", scenes, options.device)
-    yield (
-        "detect, lite, 30 frames of 512×512",
-        {
-            "--no-overlays": partial(run, "--no-overlays"),
-            "with overlays": run,
-        },
-    )
+    for count, shape in ((30, (512, 512)), (60, (256, 320))):
+        scenes = cases.write_scenes(folder / str(count), count, shape)
+        run = partial(cases.detect_command, "default", scenes, options.device)
+        yield (
+            f"detect, {count} frames of {_label(shape)}",
+            {
+                "Detector on arrays": partial(cases.detector_on_frames, scenes, options.device),
+                "detect": run,
+                "detect --no-overlays": partial(run, "--no-overlays"),
+            },
+        )
 
 
 def scaling(options, folder):
     shapes = (405, 405), (1280, 1281)
-    for size in ("paper", "lite"):
+    for size in ("paper", "default"):
         run = partial(cases.detector, size, device=options.device, folder=folder)
         yield f"Ten times the pixels, {size} Detector", {_label(s): partial(run, s) for s in shapes}
     yield (
@@ -108,7 +110,7 @@ def scaling(options, folder):
     yield (
         "Ten times the frames, detect",
         {
-            name: partial(cases.detect_command, "lite", scenes, options.device)
+            name: partial(cases.detect_command, "default", scenes, options.device)
             for name, scenes in sets.items()
         },
     )

@@ -96,7 +96,7 @@ class FrameFile:
 
     def _open_tiff(self) -> None:
         with tifffile.TiffFile(self.path) as file:
-            pages = [page.keyframe for page in file.pages]
+            pages = [page.aspage() for page in file.pages]
             sizes = [(page.imagelength, page.imagewidth) for page in pages]
             promised = (file.imagej_metadata or {}).get("images", 1)
             is_whole = bool(pages) and _ends_cleanly(file)
@@ -141,7 +141,7 @@ class FrameFile:
 
 def _ends_cleanly(file: tifffile.TiffFile) -> bool:
     """Say whether the last page found points to no other. tifffile only logs a broken chain."""
-    file.filehandle.seek(file.pages.next_page_offset)
+    file.filehandle.seek(file.pages.next_page_offset or 0)
     return file.filehandle.read(file.tiff.offsetsize) == bytes(file.tiff.offsetsize)
 
 

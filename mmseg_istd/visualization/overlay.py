@@ -122,7 +122,7 @@ def _append_insets(
     for index, inset in enumerate(insets[: rows * per_row]):
         top, left = height + _GAP + index // per_row * down, _GAP + index % per_row * across
         page[top : top + inset.shape[0], left : left + _INSET] = inset
-    return page
+    return np.asarray(page, np.uint8)
 
 
 def _stretch(grey: NDArray, clipped_percent: float) -> NDArray[np.uint8]:
@@ -142,7 +142,7 @@ def _stretch(grey: NDArray, clipped_percent: float) -> NDArray[np.uint8]:
 
 def _enlarge(grey: NDArray[np.uint8], zoom: int) -> NDArray[np.uint8]:
     enlarged = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST_EXACT)
-    return cv2.cvtColor(enlarged, cv2.COLOR_GRAY2BGR)
+    return np.asarray(cv2.cvtColor(enlarged, cv2.COLOR_GRAY2BGR), np.uint8)
 
 
 def _write(picture: NDArray, text: str, origin: tuple[int, int], kind: str) -> None:

@@ -72,7 +72,7 @@ class RandomDefectivePixels(BaseTransform):
         if np.random.random() < self.prob:
             image = results["img"] = _normalized(results, self).copy()
             count = np.random.randint(1, self.max_count + 1)
-            sizes = np.exp(np.random.uniform(*np.log(self.sizes), count))
+            sizes = self.sizes[0] * (self.sizes[1] / self.sizes[0]) ** np.random.random(count)
             signs = np.random.choice((1, 1, 1, -1), count)
             image.flat[np.random.randint(image.size, size=count)] += signs * sizes
         return results
