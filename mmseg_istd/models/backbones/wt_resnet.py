@@ -8,11 +8,11 @@ from mmcv.cnn import ConvModule
 from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
-from torch.nn.modules.batchnorm import _BatchNorm
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
 from mmseg_istd.models.layers import BasicBlock, LocalContrast, WaveletBlock
+from mmseg_istd.models.layers.compiled import checked_conv_cfg, checked_norm_cfg
 
 
 @MODELS.register_module()
@@ -34,6 +34,10 @@ class WTResNet(BaseModule):
         out_indices: The levels to return; all by default.
         frozen_stages: Levels up to this one are not trained; -1 trains all.
         norm_eval: Keep batch-norm statistics fixed while training.
+        contiguous_outputs: Return the default memory layout, which MMCV's compiled ops need if a
+            stock part applies them to these maps.
+        dcn: ``dict(type='DCNv2')`` makes each basic block's second convolution deformable.
+        stage_with_dcn: Whether ``dcn`` applies, for all stages or for each.
         conv_cfg: Type of the 3×3 convolutions.
         norm_cfg: Type of the norm layers.
         act_cfg: Type of the activations.
@@ -58,6 +62,9 @@ class WTResNet(BaseModule):
         out_indices: Sequence[int] | None = None,
         frozen_stages: int = -1,
         norm_eval: bool = False,
+        contiguous_outputs: bool = False,
+        dcn: dict | None = None,
+        stage_with_dcn: bool | Sequence[bool] = True,
         conv_cfg: dict | None = None,
         norm_cfg: dict | None = BATCH_NORM,
         act_cfg: dict = RELU,
@@ -70,25 +77,29 @@ class WTResNet(BaseModule):
         if not set(self.out_indices) <= set(range(stages + 1)):
             raise InputError(f"out_indices must lie in 0 to {stages}, got {out_indices}")
         self.frozen_stages, self.norm_eval = frozen_stages, norm_eval
+        self.contiguous_outputs = contiguous_outputs
 
-        bricks: dict[str, Any] = dict(norm_cfg=norm_cfg, act_cfg=act_cfg)
+        conv_cfg = checked_conv_cfg(conv_cfg)
+        bricks: dict[str, Any] = dict(norm_cfg=checked_norm_cfg(norm_cfg), act_cfg=act_cfg)
         self.contrast = LocalContrast() if with_contrast else nn.Identity()
         maps = in_channels * (LocalContrast.MAPS if with_contrast else 1)
         stem = ConvModule(maps, stem_channels, 3, padding=1, conv_cfg=conv_cfg, **bricks)
         self.levels = nn.ModuleList([stem])
-        for previous, width, depth, has_wtconv, levels in zip(
+        for previous, width, depth, has_wtconv, levels, has_dcn in zip(
             (stem_channels, *stage_channels[:-1]),
             stage_channels,
             per_level(stage_blocks, stages, "stage_blocks"),
             per_level(with_wtconv, stages, "with_wtconv"),
             per_level(wt_levels, stages, "wt_levels"),
+            per_level(stage_with_dcn, stages, "stage_with_dcn"),
             strict=True,
         ):
-            stage = nn.Sequential(BasicBlock(previous, width, 2, conv_cfg=conv_cfg, **bricks))
+            block = dict(bricks, conv_cfg=conv_cfg, dcn=dcn if has_dcn else None)
+            stage = nn.Sequential(BasicBlock(previous, width, 2, **block))
             if has_wtconv:
                 stage.append(WaveletBlock(width, wt_levels=levels, wt_type=wt_type, **bricks))
             for _ in range(depth - 1):
-                stage.append(BasicBlock(width, width, conv_cfg=conv_cfg, **bricks))
+                stage.append(BasicBlock(width, width, **block))
             self.levels.append(stage)
         self.levels[: frozen_stages + 1].requires_grad_(False)
         self.to(memory_format=torch.channels_last)
@@ -104,7 +115,8 @@ class WTResNet(BaseModule):
         for level in self.levels:
             x = level(x).contiguous(memory_format=torch.channels_last)
             features.append(x)
-        return tuple(features[index] for index in self.out_indices)
+        outputs = (features[index] for index in self.out_indices)
+        return tuple(map(Tensor.contiguous, outputs) if self.contiguous_outputs else outputs)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -112,6 +124,6 @@ class WTResNet(BaseModule):
             level.eval()
         if self.norm_eval:
             for module in self.modules():
-                if isinstance(module, _BatchNorm):
+                if hasattr(module, "running_mean"):  # MMSyncBN is no subclass of torch's norms.
                     module.eval()
         return self

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
+from mmseg_istd.models.classifiers.patches import PatchEncoder
 
 # Turns action values, which span about -1 to 1, into logits.
 VALUE_TO_LOGIT = 3.0
@@ -63,6 +64,7 @@ class DeepQNetwork(nn.Module):
         replay_capacity: Transitions kept. They are not saved; a resumed run gathers new ones.
         replay_batch: Transitions replayed in a step.
         objective: ``'cross_entropy'`` trains the same networks on the labels, for comparison.
+        patch_encoder: Options of :class:`PatchEncoder`, for states that end in a patch.
     """
 
     steps: Tensor
@@ -82,6 +84,7 @@ class DeepQNetwork(nn.Module):
         replay_capacity: int = 4096,
         replay_batch: int = 128,
         objective: str = "q_learning",
+        patch_encoder: dict | None = None,
     ) -> None:
         super().__init__()
         if objective not in ("q_learning", "cross_entropy"):
@@ -96,6 +99,9 @@ class DeepQNetwork(nn.Module):
         self.exploration, self.exploration_steps = exploration, exploration_steps
 
         layers: list[nn.Module] = []
+        if patch_encoder is not None:
+            layers.append(encoder := PatchEncoder(members, **patch_encoder))
+            in_channels += encoder.channels - encoder.patch_shape.numel()
         for widths in pairwise((in_channels, *hidden_channels, num_classes)):
             layers += [StackedLinear(members, *widths), nn.ReLU(inplace=True)]
         self.online = nn.Sequential(*layers[:-1])

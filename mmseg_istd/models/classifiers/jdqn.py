@@ -85,6 +85,7 @@ class JDQN(nn.Module):
         in_channels: The width of ``spectrum``, and of ``context``, ``lvp``, ``orb`` and
             ``moments`` where the pipeline makes them. Terms without an input are left out.
         order: The fractional order ``g``. With ``None`` this is a plain DQN.
+        patch_encoder: Options of :class:`PatchEncoder`, which reads the ``patch`` of ``spectrum``.
         **dqn: Options of :class:`DeepQNetwork`.
 
     Shape:
@@ -97,6 +98,7 @@ class JDQN(nn.Module):
         num_classes: int,
         *,
         order: float | None = 0.5,
+        patch_encoder: dict | None = None,
         **dqn: Any,
     ) -> None:
         super().__init__()
@@ -107,6 +109,9 @@ class JDQN(nn.Module):
         scaled = [name for name in ("context", *textures) if name in in_channels]
         self.standardisers = nn.ModuleDict({key: Standardiser(in_channels[key]) for key in scaled})
         state_channels = in_channels["spectrum"] + in_channels.get("context", 0)
+        if patch_encoder is not None:
+            state_channels += in_channels["patch"]
+            dqn["patch_encoder"] = dict(patch_encoder, in_channels=in_channels["spectrum"])
         self.dqn = DeepQNetwork(state_channels, num_classes, **dqn)
         self.jaccard = (
             JaccardLayer(in_channels["moments"], num_classes) if "moments" in textures else None
@@ -132,10 +137,12 @@ class JDQN(nn.Module):
 
     def states(self, features: Features) -> Tensor:
         """What the DQN sees of each pixel."""
-        if "context" not in self.standardisers:
-            return features["spectrum"]
-        context = self.standardisers["context"](features["context"])
-        return torch.cat([features["spectrum"], context], dim=-1)
+        parts = [features["spectrum"]]
+        if "context" in self.standardisers:
+            parts.append(self.standardisers["context"](features["context"]))
+        if "patch" in features:
+            parts.append(features["patch"])
+        return torch.cat(parts, dim=-1)
 
     def combine(self, features: Features, values: Tensor) -> Tensor:
         """Eq. 33 and 39, given the DQN's ``(N, num_classes)`` action values."""

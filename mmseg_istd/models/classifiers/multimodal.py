@@ -17,6 +17,7 @@ from torch.nn import functional as F
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.rasters import Scene
 from mmseg_istd.models.classifiers.jdqn import JDQN, TEXTURES, Features
+from mmseg_istd.models.classifiers.patches import PATCH_SIZE, cut_patches
 from mmseg_istd.models.classifiers.projection import BandProjection
 from mmseg_istd.models.classifiers.stages import Maps, add_context
 
@@ -89,6 +90,8 @@ class MultimodalClassifier(BaseModel):
         self.names, self.num_classes = list(modalities), num_classes
         self.joint_branch = joint_branch and len(modalities) > 1
         self.prior_shift = prior_shift
+        encoder = (branch or {}).get("patch_encoder")
+        self.patch_size = None if encoder is None else encoder.get("size", PATCH_SIZE)
         projections = nn.ModuleList(
             BandProjection(**options) if isinstance(options, Mapping) else BandProjection(options)
             for options in modalities.values()
@@ -123,6 +126,8 @@ class MultimodalClassifier(BaseModel):
             "unit_length": [projection.unit_length for projection in self.projections],
             "scene_pipeline": [stage for stage in (scene_pipeline or {}).values() if stage],
         }
+        if self.patch_size is not None:
+            recipe["patch_size"] = self.patch_size
         self.register_buffer("recipe", torch.tensor(list(json.dumps(recipe).encode())).byte())
         self.register_buffer("fitted", torch.tensor(False))
         self.register_buffer("label_counts", torch.ones(num_classes))
@@ -246,16 +251,20 @@ class MultimodalClassifier(BaseModel):
     def _gather(self, maps: list[Maps], positions: np.ndarray) -> list[Features]:
         """Each branch's features at the given pixels."""
         device = self.projections[0].mean.device
-        tables: list[Features] = [
+        tables = [
             {
                 key: torch.from_numpy(value.reshape(-1, value.shape[-1])[positions]).to(device)
                 for key, value in modality.items()
             }
             for modality in maps
         ]
+        if self.patch_size is not None:
+            for table, modality in zip(tables, maps, strict=True):
+                patches = cut_patches(modality["spectrum"], positions, self.patch_size)
+                table["patch"] = torch.from_numpy(patches).to(device)
         if self.joint_branch:
             tables.append({key: torch.cat([t[key] for t in tables], dim=-1) for key in tables[0]})
-        return tables
+        return [*tables]
 
     def _labelled(self, label_map: np.ndarray) -> tuple[np.ndarray, Tensor]:
         if label_map.max() >= self.num_classes:

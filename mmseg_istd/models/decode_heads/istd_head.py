@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from mmseg_istd.errors import InputError, require_threshold
 from mmseg_istd.models.bricks import BATCH_NORM
+from mmseg_istd.models.layers.compiled import checked_conv_cfg, checked_norm_cfg, require_op
 
 # Targets cover about this share of a frame. Starting there spares the first steps from learning it.
 _TARGET_PRIOR = 0.002
@@ -91,7 +92,8 @@ class ISTDHead(BaseDecodeHead):
         )
         for loss in self._losses():
             _refuse_unfit_loss(loss)
-        bricks = dict(conv_cfg=self.conv_cfg, norm_cfg=self.norm_cfg, act_cfg=self.act_cfg)
+        conv_cfg, norm_cfg = checked_conv_cfg(self.conv_cfg), checked_norm_cfg(self.norm_cfg)
+        bricks = dict(conv_cfg=conv_cfg, norm_cfg=norm_cfg, act_cfg=self.act_cfg)
         self.convs = nn.Sequential(
             *(
                 ConvModule(channels if index else width, channels, 3, padding=1, **bricks)
@@ -114,7 +116,7 @@ class ISTDHead(BaseDecodeHead):
             )
         losses: dict[str, Tensor] = {}
         for loss in self._losses():
-            value = loss(seg_logits, labels, weight=None, ignore_index=self.ignore_index)
+            value = loss(seg_logits.float(), labels, weight=None, ignore_index=self.ignore_index)
             losses[loss.loss_name] = losses.get(loss.loss_name, 0) + value
         return losses
 
@@ -128,5 +130,6 @@ def _refuse_unfit_loss(loss: nn.Module) -> None:
         raise InputError("a softmax over one channel is constant; use BCELoss or use_sigmoid=True")
     if isinstance(loss, DiceLoss):
         raise InputError("MMSeg's DiceLoss compares one channel to the background; use SoftIoULoss")
-    if isinstance(loss, FocalLoss) and not torch.cuda.is_available():
-        raise InputError("MMSeg's FocalLoss takes one channel only on CUDA; use BCELoss")
+    if isinstance(loss, FocalLoss):
+        # Its code for the CPU fails on one channel.
+        require_op("FocalLoss (sigmoid_focal_loss)", cuda_only=True, instead="use BCELoss")

@@ -1,10 +1,12 @@
 """Hierarchical multi-scale feature fusion, the skip connection of WT-HMFF."""
 
 import torch
+from mmcv.cnn import build_conv_layer
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
+from mmseg_istd.models.layers.compiled import deformable_cfg
 from mmseg_istd.models.layers.depthwise import DepthwiseConv2d
 
 
@@ -22,13 +24,21 @@ class HMFF(nn.Module):
     context maps and that difference is linear. So :math:`F` is never formed: its three 1×1
     convolutions keep their own parameters but are applied as one vector.
 
+    Args:
+        channels: Width of both maps.
+        dcn: ``dict(type='DCNv2')`` makes the depthwise convolution DW deformable.
+
     Shape:
         - encoder, decoder and output: ``(N, channels, H, W)``
     """
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, *, dcn: dict | None = None) -> None:
         super().__init__()
-        self.local_conv = DepthwiseConv2d(channels, 3)
+        self.local_conv = (
+            build_conv_layer(deformable_cfg(dcn), channels, channels, 3, padding=1, groups=channels)
+            if dcn
+            else DepthwiseConv2d(channels, 3)
+        )
         self.dilated_conv = DepthwiseConv2d(channels, 3, dilation=2)
         self.local_projection = nn.Conv2d(channels, channels, 1)
         self.global_projection = nn.Conv2d(2, channels, 1)

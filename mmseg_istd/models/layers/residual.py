@@ -3,6 +3,7 @@
 from mmcv.cnn import ConvModule, build_activation_layer
 from torch import Tensor, nn
 
+from mmseg_istd.models.layers.compiled import deformable_cfg
 from mmseg_istd.models.layers.winograd import MIN_CHANNELS, WinogradConv2d
 from mmseg_istd.models.layers.wtconv import WTConv2d
 
@@ -22,7 +23,10 @@ class _Residual(nn.Module):
 
 
 class BasicBlock(_Residual):
-    """ResNet's block of two 3×3 convolutions. Unlike MMSeg's own it honours ``act_cfg``."""
+    """ResNet's block of two 3×3 convolutions. Unlike MMSeg's own it honours ``act_cfg``.
+
+    With ``dcn``, the second convolution is deformable.
+    """
 
     def __init__(
         self,
@@ -31,15 +35,17 @@ class BasicBlock(_Residual):
         stride: int = 1,
         *,
         conv_cfg: dict | None,
+        dcn: dict | None = None,
         norm_cfg: dict | None,
         act_cfg: dict,
     ) -> None:
         if conv_cfg is None and out_channels >= MIN_CHANNELS:
             conv_cfg = dict(type=WinogradConv2d)
-        bricks = dict(padding=1, conv_cfg=conv_cfg, norm_cfg=norm_cfg)
+        first = dict(conv_cfg=conv_cfg, norm_cfg=norm_cfg, act_cfg=act_cfg)
+        second = dict(first, conv_cfg=deformable_cfg(dcn) if dcn else conv_cfg, act_cfg=None)
         body = nn.Sequential(
-            ConvModule(in_channels, out_channels, 3, stride, act_cfg=act_cfg, **bricks),
-            ConvModule(out_channels, out_channels, 3, act_cfg=None, **bricks),
+            ConvModule(in_channels, out_channels, 3, stride, padding=1, **first),
+            ConvModule(out_channels, out_channels, 3, padding=1, **second),
         )
         shortcut = (
             nn.Identity()

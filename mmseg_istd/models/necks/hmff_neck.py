@@ -14,6 +14,7 @@ from mmseg_istd.errors import InputError
 from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
 from mmseg_istd.models.layers import HMFF, BasicBlock
 from mmseg_istd.models.layers.tracing import crop
+from mmseg_istd.models.layers.compiled import build_carafe, checked_conv_cfg, checked_norm_cfg
 
 
 @MODELS.register_module()
@@ -24,6 +25,10 @@ class HMFFNeck(BaseModule):
         in_channels: Widths of the backbone's outputs, finest first.
         with_hmff: Whether HMFF or a plain sum fuses a skip; for all skips or for each.
         num_blocks: Basic blocks after the fusion; for all skips or for each.
+        contiguous_outputs: Return the default memory layout, which MMCV's compiled ops need if a
+            stock part applies them to these maps.
+        dcn: ``dict(type='DCNv2')`` makes the local branch of each HMFF deformable.
+        upsample_cfg: ``dict(type='carafe')`` in place of bilinear upsampling.
         conv_cfg: Type of the 3×3 convolutions.
         norm_cfg: Type of the norm layers.
         act_cfg: Type of the activations.
@@ -40,18 +45,26 @@ class HMFFNeck(BaseModule):
         *,
         with_hmff: bool | Sequence[bool] = True,
         num_blocks: int | Sequence[int] = 1,
+        contiguous_outputs: bool = False,
+        dcn: dict | None = None,
+        upsample_cfg: dict | None = None,
         conv_cfg: dict | None = None,
         norm_cfg: dict | None = BATCH_NORM,
         act_cfg: dict = RELU,
         init_cfg: dict | list[dict] | None = None,
     ) -> None:
         super().__init__(init_cfg)
-        self.in_channels = list(in_channels)
+        self.in_channels, self.contiguous_outputs = list(in_channels), contiguous_outputs
         skips = len(in_channels) - 1
         if skips < 1:
             raise InputError(f"HMFFNeck needs two levels or more, got in_channels={in_channels}")
+        if dcn and not any(per_level(with_hmff, skips, "with_hmff")):
+            raise InputError("dcn applies inside HMFF, which with_hmff switches off on every skip")
+        conv_cfg, norm_cfg = checked_conv_cfg(conv_cfg), checked_norm_cfg(norm_cfg)
         self.levels = nn.ModuleList(
-            _DecoderLevel(*settings, conv_cfg, norm_cfg=norm_cfg, act_cfg=act_cfg)
+            _DecoderLevel(
+                *settings, dcn, upsample_cfg, conv_cfg, norm_cfg=norm_cfg, act_cfg=act_cfg
+            )
             for settings in zip(
                 in_channels[:-1],
                 in_channels[1:],
@@ -71,7 +84,7 @@ class HMFFNeck(BaseModule):
         outputs = [x.contiguous(memory_format=torch.channels_last) for x in inputs]
         for index in reversed(range(len(self.levels))):
             outputs[index] = self.levels[index](outputs[index], outputs[index + 1])
-        return tuple(outputs)
+        return tuple(map(Tensor.contiguous, outputs) if self.contiguous_outputs else outputs)
 
 
 class _DecoderLevel(nn.Module):
@@ -81,13 +94,16 @@ class _DecoderLevel(nn.Module):
         coarse_channels: int,
         with_hmff: bool,
         num_blocks: int,
+        dcn: dict | None,
+        upsample_cfg: dict | None,
         conv_cfg: dict | None,
         **bricks: Any,
     ) -> None:
         super().__init__()
         # Narrowing before upsampling does the same job on a quarter of the pixels.
         self.narrow = ConvModule(coarse_channels, channels, 1, **bricks)
-        self.fusion = HMFF(channels) if with_hmff else None
+        self.carafe = build_carafe(upsample_cfg, channels) if upsample_cfg else None
+        self.fusion = HMFF(channels, dcn=dcn) if with_hmff else None
         self.blocks = nn.Sequential(
             *(
                 BasicBlock(channels, channels, conv_cfg=conv_cfg, **bricks)
@@ -96,8 +112,19 @@ class _DecoderLevel(nn.Module):
         )
 
     def forward(self, skip: Tensor, coarse: Tensor) -> Tensor:
-        decoded = _upsample(self.narrow(coarse), skip.shape[2:])
+        upsample = _upsample if self.carafe is None else self._reassemble
+        decoded = upsample(self.narrow(coarse), skip.shape[2:])
         return self.blocks(skip + decoded if self.fusion is None else self.fusion(skip, decoded))
+
+    def _reassemble(self, x: Tensor, size: torch.Size) -> Tensor:
+        assert self.carafe is not None
+        height, width = size
+        if x.shape[2:] != ((height + 1) // 2, (width + 1) // 2):
+            raise InputError(
+                f"CARAFE doubles a map, so it cannot take {tuple(x.shape[2:])} to {tuple(size)}; "
+                "give the backbone strides of 2, or remove upsample_cfg"
+            )
+        return self.carafe(x)[:, :, :height, :width]
 
 
 def _upsample(x: Tensor, size: torch.Size) -> Tensor:
