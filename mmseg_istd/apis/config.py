@@ -1,15 +1,18 @@
 """Loading a config and building its runner, for training and testing alike."""
 
+import copy
 import os
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
+from mmengine.device import get_device
 from mmengine.runner import Runner
 from mmseg.registry import RUNNERS
 
 import mmseg_istd.plugin  # noqa: F401
 from mmseg_istd.allocator import reuse_freed_memory
+from mmseg_istd.engine.distributed import join_cpu_processes
 from mmseg_istd.errors import MissingInputError
 from mmseg_istd.io.files import PathLike, configs_dir
 
@@ -42,4 +45,7 @@ def load_config(
 
 def build_runner(config: Config) -> Runner:
     reuse_freed_memory()
+    if config.get("launcher", "none") != "none" and get_device() == "cpu":
+        config = copy.deepcopy(config)
+        join_cpu_processes(config)
     return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)

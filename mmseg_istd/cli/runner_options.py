@@ -4,6 +4,8 @@ import argparse
 import os
 from typing import Any
 
+from mmseg_istd.errors import InputError
+
 
 class _ConfigOptions(argparse.Action):
     """MMEngine's ``DictAction``, imported only when it is used, since that imports torch."""
@@ -44,6 +46,11 @@ def add_runner_arguments(parser: argparse.ArgumentParser) -> None:
 def config_from(options: argparse.Namespace) -> Any:
     from mmseg_istd.apis.config import load_config
 
+    if options.launcher == "pytorch" and "RANK" not in os.environ:
+        raise InputError(
+            "--launcher pytorch needs torchrun to start the processes; use tools/dist_train.sh or "
+            "tools/dist_test.sh"
+        )
     os.environ.setdefault("LOCAL_RANK", options.local_rank)
     return load_config(
         options.config, options.cfg_options, work_dir=options.work_dir, launcher=options.launcher

@@ -2,6 +2,7 @@
 
 from mmseg_istd.engine.checkpoint_hook import SafeCheckpointHook
 from mmseg_istd.engine.cpu_amp import CPUAmpOptimWrapper
+from mmseg_istd.engine.distributed import BroadcastBuffersHook
 from mmseg_istd.engine.finite_loss_hook import FiniteLossHook
 from mmseg_istd.engine.last_phase_hook import LastPhaseHook
 from mmseg_istd.engine.mining_hook import FalseAlarmMiningHook
@@ -10,6 +11,7 @@ from mmseg_istd.engine.soap import SOAP
 
 __all__ = [
     "SOAP",
+    "BroadcastBuffersHook",
     "CPUAmpOptimWrapper",
     "FalseAlarmMiningHook",
     "FiniteLossHook",

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from mmengine.dist import all_reduce
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
@@ -24,7 +25,11 @@ class FiniteLossHook(Hook):
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: dict | None = None
     ) -> None:
-        if outputs is not None and not math.isfinite(loss := outputs["loss"].item()):
+        if outputs is None:
+            return
+        # Summed over the processes, so that all stop at once and none waits for another.
+        all_reduce(total := outputs["loss"].detach().clone())
+        if not math.isfinite(loss := total.item()):
             raise DivergenceError(f"the loss is {loss} at iteration {runner.iter + 1}. {_ADVICE}")
 
     def before_val(self, runner: Runner) -> None:
