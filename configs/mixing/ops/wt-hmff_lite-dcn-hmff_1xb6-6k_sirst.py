@@ -1,0 +1,3 @@
+_base_ = "../_base_/lite.py"
+
+model = dict(neck=dict(dcn=dict(type="DCNv2")))
