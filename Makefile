@@ -1,8 +1,11 @@
 PYTHON ?= python3
-VENV ?= .venv
+STACK ?= onedl
+VENV ?= .venv$(if $(filter onedl,$(STACK)),,-$(STACK))
+WHEEL_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mmseg-istd/wheels
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install -c requirements/constraints.txt
 
-.PHONY: install demo test lint benchmark gpu
+.PHONY: install demo test test-slow test-openmmlab test-package lint benchmark gpu
 
 install: $(VENV)/.installed
 
@@ -10,7 +13,18 @@ demo: install
 	$(BIN)/mmseg-istd demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(ARGS)
+
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -m slow
+
+# With this stack's Python at hand, the tests also carry checkpoints between the two.
+test-openmmlab: $(VENV)/.installed
+	MMSEG_ISTD_OTHER_PYTHON="$(abspath $(BIN))/python" $(MAKE) test STACK=openmmlab \
+		VENV=$(VENV)-openmmlab ARGS="-m '' --ignore tests/features --ignore tests/io $(ARGS)"
+
+test-package:
+	PYTHON="$(PYTHON)" tests/package.sh
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -22,18 +36,19 @@ benchmark: $(VENV)/.installed-dev
 
 gpu: $(VENV)/.installed-dev
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'PyTorch finds no GPU'"
-	$(MAKE) test benchmark
+	$(MAKE) test test-slow benchmark
 
-$(VENV)/.installed: pyproject.toml requirements/runtime.txt requirements/onedl.txt requirements/constraints.txt
+$(VENV)/.installed: pyproject.toml requirements/runtime.txt requirements/$(STACK).txt requirements/constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -c requirements/constraints.txt -e ".[onedl]"
-# MMCV asks for the OpenCV build that needs libGL, which bare servers lack.
-	$(BIN)/python -c "import cv2" 2>/dev/null || $(BIN)/python -m pip install \
-		-c requirements/constraints.txt --force-reinstall --no-deps opencv-python-headless
+ifeq ($(STACK),openmmlab)
+	tools/install_mmcv.sh $(BIN)/python "$(WHEEL_CACHE)"
+endif
+	$(INSTALL) -e ".[$(STACK)]"
+	tools/mend_opencv.sh $(BIN)/python
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed requirements/dev.txt
-	$(BIN)/python -m pip install -c requirements/constraints.txt -r requirements/dev.txt
+	$(INSTALL) -r requirements/dev.txt
 # A test oracle. It pins NumPy below 2 but works with it.
-	$(BIN)/python -m pip install -c requirements/constraints.txt --no-deps pyirstdmetrics
+	$(INSTALL) --no-deps pyirstdmetrics
 	touch $@

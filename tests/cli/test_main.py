@@ -46,3 +46,9 @@ def test_without_mmseg_the_error_gives_the_command(monkeypatch, capsys):
     monkeypatch.setattr(stack, "find_spec", lambda name: None)
     assert main(["demo"]) == 1
     assert "pip install onedl-mmsegmentation" in capsys.readouterr().err
+
+
+def test_an_old_torch_is_named(monkeypatch, capsys):
+    monkeypatch.setattr("torch.__version__", "2.1.2+cu121")
+    assert main(["demo"]) == 1
+    assert "needs torch 2.6 or later, and this is 2.1.2" in capsys.readouterr().err
