@@ -13,7 +13,7 @@ demo: install
 	$(BIN)/mmseg-istd demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest $(TEST_ARGS)
 
 test-slow: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -m slow
@@ -21,7 +21,7 @@ test-slow: $(VENV)/.installed-dev
 # With this stack's Python at hand, the tests also carry checkpoints between the two.
 test-openmmlab: $(VENV)/.installed
 	MMSEG_ISTD_OTHER_PYTHON="$(abspath $(BIN))/python" $(MAKE) test STACK=openmmlab \
-		VENV=$(VENV)-openmmlab ARGS="-m '' --ignore tests/features --ignore tests/io $(ARGS)"
+		VENV=$(VENV)-openmmlab TEST_ARGS="-m '' --ignore tests/features --ignore tests/io $(TEST_ARGS)"
 
 test-package:
 	PYTHON="$(PYTHON)" tests/package.sh

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import torch
+from mmseg.registry import DATASETS
 
 from mmseg_istd.apis.testing import evaluate
 from mmseg_istd.cli import main
@@ -86,6 +87,9 @@ def test_the_classifier_trains_and_scores(tmp_path, one_cpu_process):
     encoder = dict(size=3, channels=4, dcn=dict(type="DCNv2") if HAS_OPS else None)
     options = {"model.branch.patch_encoder": encoder, "model.joint_branch": True}
     config = scene_config(tmp_path / "run", 20, **options)
+    pixels = config.test_dataloader.dataset
+    while len(DATASETS.build(pixels)) % 2 == 0:
+        pixels.split.gap += 1
     run(TRAIN, dumped(config, tmp_path), 2, cwd=tmp_path, **NO_GPU)
     checkpoint = last_checkpoint(config.work_dir)
     assert own_meta(read_checkpoint(checkpoint))["hardware"]["processes"] == 2

@@ -1,13 +1,18 @@
 """MMSeg's own inference functions on our config, against ``Detector``."""
 
+from itertools import product
+
 import numpy as np
 import pytest
+import torch
 from mmseg.apis import MMSegInferencer, inference_model, init_model
+from scipy import ndimage
 
 from mmseg_istd import Detector
 from mmseg_istd.datasets import generate_scene
 from mmseg_istd.engine.checkpoints import resolve_checkpoint
 from mmseg_istd.io.images import read_image, write_image
+from mmseg_istd.models import normalize_frames
 
 
 @pytest.fixture
@@ -50,11 +55,18 @@ def test_the_inferencer_predicts_and_draws(tiny_config, checkpoint, frame, expec
     assert (tmp_path / "out/vis/frame.png").is_file()
 
 
-def test_sliding_windows_find_the_same_targets(tiny_config, checkpoint, frame, expected):
+def test_sliding_windows_are_averaged_and_keep_the_targets(
+    tiny_config, checkpoint, frame, expected
+):
     slide = {"model.test_cfg": dict(mode="slide", crop_size=(64, 64), stride=(32, 32))}
     model = init_model(tiny_config(slide), checkpoint, device="cpu")
-    windows = []
-    model.backbone.register_forward_pre_hook(lambda _, inputs: windows.append(inputs[0].shape[2:]))
-    mask = inference_model(model, frame).pred_sem_seg.data[0].bool().numpy()
-    assert windows == [(64, 64)] * 6
-    assert (mask & expected.mask).sum() > 0.9 * (mask | expected.mask).sum()
+    sample = inference_model(model, frame)
+
+    x = normalize_frames(torch.from_numpy(read_image(frame).squeeze().astype("f4"))[None, None])
+    logits = torch.full((6, 96, 128), torch.nan)
+    for index, (top, left) in enumerate(product((0, 32), (0, 32, 64))):
+        window = ..., slice(top, top + 64), slice(left, left + 64)
+        logits[index][window] = model(x[window]).detach()[0, 0]
+    torch.testing.assert_close(sample.seg_logits.data[0], logits.nanmean(0).sigmoid())
+    labels, count = ndimage.label(expected.mask, np.ones((3, 3)))
+    assert set(labels[sample.pred_sem_seg.data[0].bool().numpy()]) >= set(range(1, count + 1))

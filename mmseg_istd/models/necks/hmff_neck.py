@@ -13,8 +13,8 @@ from torch.nn import functional as F
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
 from mmseg_istd.models.layers import HMFF, BasicBlock
-from mmseg_istd.models.layers.tracing import crop
 from mmseg_istd.models.layers.compiled import build_carafe, checked_conv_cfg, checked_norm_cfg
+from mmseg_istd.models.layers.tracing import crop
 
 
 @MODELS.register_module()
