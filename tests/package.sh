@@ -43,6 +43,7 @@ fi
 check_install wheel
 rm -r wheel
 
-new_environment git "mmseg-istd[onedl] @ git+file://$repository"
+# Older pip refuses a URL without a host.
+new_environment git "mmseg-istd[onedl] @ git+file://localhost$repository"
 check_install git
 echo "The wheel and the git URL both install and run."

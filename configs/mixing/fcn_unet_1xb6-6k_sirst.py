@@ -16,4 +16,3 @@ model = dict(
         loss_decode=[dict(type="CrossEntropyLoss", avg_non_ignore=True), dict(type="DiceLoss")],
     ),
 )
-custom_hooks = []  # FalseAlarmMiningHook passes frames without the samples that padding needs.

@@ -94,7 +94,7 @@ class WTResNet(BaseModule):
             per_level(stage_with_dcn, stages, "stage_with_dcn"),
             strict=True,
         ):
-            block = dict(bricks, conv_cfg=conv_cfg, dcn=dcn if has_dcn else None)
+            block: dict[str, Any] = dict(bricks, conv_cfg=conv_cfg, dcn=dcn if has_dcn else None)
             stage = nn.Sequential(BasicBlock(previous, width, 2, **block))
             if has_wtconv:
                 stage.append(WaveletBlock(width, wt_levels=levels, wt_type=wt_type, **bricks))
