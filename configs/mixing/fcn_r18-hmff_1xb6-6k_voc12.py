@@ -11,7 +11,7 @@ model = dict(
         size_divisor=32,
     ),
     backbone=dict(type="ResNet", depth=18, stem_channels=32, base_channels=32),
-    neck=dict(type="HMFFNeck", in_channels=(32, 64, 128, 256), contiguous_outputs=True),
+    neck=dict(type="HMFFNeck", in_channels=(32, 64, 128, 256)),
     decode_head=dict(
         type="FCNHead",
         in_channels=32,

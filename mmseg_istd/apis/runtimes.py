@@ -31,6 +31,7 @@ ONNX_VERSION_KEY, ONNX_VERSION = "mmseg_istd_onnx", "1"
 ONNX_TRAINING_KEY = "trained_on"
 
 _LOADERS = ("LoadImageFromFile", "LoadAnnotations")
+_TRAINING_ONLY = ("init_cfg", "pretrained", "loss_decode")
 _PLAIN_STEPS = ["NormalizeFrame", "PackSegInputs"]
 
 
@@ -139,7 +140,5 @@ def _checked(settings: Any, path: PathLike) -> Any:
     if name is not None and ("." in name.removeprefix("mmseg.") or "_scope_" in settings):
         raise InputError(f"{path} asks for {name!r}, which is not one of MMSeg's registered parts")
     return ConfigDict(
-        (key, _checked(value, path))
-        for key, value in settings.items()
-        if key not in ("init_cfg", "pretrained")
+        (key, _checked(value, path)) for key, value in settings.items() if key not in _TRAINING_ONLY
     )

@@ -212,6 +212,12 @@ def test_smoothing_is_a_gaussian_mean_of_the_neighbours_with_data():
     np.testing.assert_allclose(scored["probabilities"], smooth[6, 10], atol=1e-6)
 
 
+def test_stages_keep_their_order_in_a_config_with_sorted_keys():
+    pipeline = dict(sorted(full_pipeline().items()))
+    model = MultimodalClassifier(dict(hs=3), 2, scene_pipeline=pipeline)
+    assert list(model.stages) == list(full_pipeline()) != list(pipeline)
+
+
 def test_patch_statistics_equal_those_of_a_cut_patch():
     image = np.random.default_rng(0).random((9, 9, 1), np.float32)
     found = PatchStatistics([5])({"image": image})["context"][4, 3]

@@ -44,7 +44,7 @@ def run(*command, cwd, **variables):
 
 
 def dumped(config, folder):
-    """Write a config to a file. ``Config.dump`` would sort the stages of a ``scene_pipeline``."""
+    """Write a config to a file. ``Config.dump`` would sort its modalities."""
     lines = [f"{name} = {value!r}\n" for name, value in config.to_dict().items()]
     (folder / "config.py").write_text("".join(lines))
     return folder / "config.py"

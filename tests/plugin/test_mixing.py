@@ -16,6 +16,7 @@ from mmseg_istd.engine.checkpoints import resolve_checkpoint
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.files import configs_dir
 from mmseg_istd.models import HMFFNeck, WTConv2d, WTResNet
+from mmseg_istd.models.feature_maps import take_over
 from tests.helpers import REPOSITORY
 from tests.plugin.needs import HAS_GPU, HAS_OPS
 from tests.plugin.processes import dumped
@@ -73,15 +74,14 @@ def test_a_config_trains_and_scores_or_names_its_missing_op(path, scenes_dir, tm
     assert all(math.isfinite(scores[name]) for name in expected)
 
 
-def test_contiguous_outputs_change_only_the_layout():
-    x = torch.randn(2, 1, 9, 12)
-    backbone, neck = WTResNet(stage_channels=(8,)).eval(), HMFFNeck([16, 8]).eval()
-    for part, inputs in ((backbone, x), (neck, backbone(x))):
-        default = part(inputs)
-        part.contiguous_outputs = True
-        assert not any(map(torch.Tensor.is_contiguous, default))
-        assert all(map(torch.Tensor.is_contiguous, part(inputs)))
-        assert all(map(torch.equal, part(inputs), default))
+def test_stock_parts_get_the_default_layout_and_ours_skip_the_copy():
+    maps = WTResNet(1, 4, (4, 6), 1)(torch.randn(2, 1, 9, 12))
+    for outputs in (maps, HMFFNeck([4, 4, 6])(maps)):
+        assert isinstance(outputs, tuple)
+        stock = [*outputs, outputs[-1], *outputs[:2], *list(outputs), *reversed(outputs)]
+        assert all(map(torch.Tensor.is_contiguous, stock))
+        assert not any(map(torch.Tensor.is_contiguous, take_over(outputs)))
+        assert all(map(torch.equal, outputs, take_over(outputs)))
 
 
 def authors_case(name):
@@ -103,6 +103,8 @@ def test_the_authors_weights_give_the_authors_output(name, settings):
     layer = WTConv2d(4, 4, **settings)
     layer.load_state_dict(state)
     torch.testing.assert_close(layer(x), expected)
+    with pytest.raises(InputError, match="another wavelet than 'sym4'"):
+        WTConv2d(4, 4, **{**settings, "wt_type": "sym4"}).load_state_dict(state)
 
 
 @pytest.mark.filterwarnings("ignore:For binary segmentation")

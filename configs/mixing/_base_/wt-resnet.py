@@ -7,7 +7,6 @@ model = dict(
         stage_channels=(16, 32, 64),
         stage_blocks=1,
         wt_levels=1,
-        contiguous_outputs=True,
     ),
     decode_head=dict(channels=16, num_classes=2),
 )

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
+from mmseg_istd.models.feature_maps import hand_over
 from mmseg_istd.models.layers import BasicBlock, LocalContrast, WaveletBlock
 from mmseg_istd.models.layers.compiled import checked_conv_cfg, checked_norm_cfg
 
@@ -34,8 +35,6 @@ class WTResNet(BaseModule):
         out_indices: The levels to return; all by default.
         frozen_stages: Levels up to this one are not trained; -1 trains all.
         norm_eval: Keep batch-norm statistics fixed while training.
-        contiguous_outputs: Return the default memory layout, which MMCV's compiled ops need if a
-            stock part applies them to these maps.
         dcn: ``dict(type='DCNv2')`` makes each basic block's second convolution deformable.
         stage_with_dcn: Whether ``dcn`` applies, for all stages or for each.
         conv_cfg: Type of the 3×3 convolutions.
@@ -45,7 +44,7 @@ class WTResNet(BaseModule):
 
     Shape:
         - input: ``(N, in_channels, H, W)``, any size
-        - output: a channels-last ``(N, C_i, ceil(H / 2 ** i), ceil(W / 2 ** i))`` for each level
+        - output: one ``(N, C_i, ceil(H / 2 ** i), ceil(W / 2 ** i))`` for each level
     """
 
     def __init__(
@@ -62,7 +61,6 @@ class WTResNet(BaseModule):
         out_indices: Sequence[int] | None = None,
         frozen_stages: int = -1,
         norm_eval: bool = False,
-        contiguous_outputs: bool = False,
         dcn: dict | None = None,
         stage_with_dcn: bool | Sequence[bool] = True,
         conv_cfg: dict | None = None,
@@ -77,7 +75,6 @@ class WTResNet(BaseModule):
         if not set(self.out_indices) <= set(range(stages + 1)):
             raise InputError(f"out_indices must lie in 0 to {stages}, got {out_indices}")
         self.frozen_stages, self.norm_eval = frozen_stages, norm_eval
-        self.contiguous_outputs = contiguous_outputs
 
         conv_cfg = checked_conv_cfg(conv_cfg)
         bricks: dict[str, Any] = dict(norm_cfg=checked_norm_cfg(norm_cfg), act_cfg=act_cfg)
@@ -115,8 +112,7 @@ class WTResNet(BaseModule):
         for level in self.levels:
             x = level(x).contiguous(memory_format=torch.channels_last)
             features.append(x)
-        outputs = (features[index] for index in self.out_indices)
-        return tuple(map(Tensor.contiguous, outputs) if self.contiguous_outputs else outputs)
+        return hand_over([features[index] for index in self.out_indices])
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)

@@ -26,6 +26,7 @@ _CHUNK_PIXELS = 2048
 _PRIOR_PIXELS = 8192
 _MAX_SMOOTHING = 32
 _FOLD_BLOCK, _RUNS_PER_FOLD = 16, 3
+_PAPER_ORDER = ("patch", "kalman", "meyer", "deepjoint", "lvp", "orb", "moments")
 _KEPT_MAPS = ("spectrum", "context", *TEXTURES, "valid")
 
 
@@ -98,9 +99,8 @@ class MultimodalClassifier(BaseModel):
         )
         self.projections = cast(list[BandProjection], projections)
         self.bands = {n: p.bands for n, p in zip(self.names, self.projections, strict=True)}
-        self.stages = {
-            name: TRANSFORMS.build(stage) for name, stage in (scene_pipeline or {}).items() if stage
-        }
+        steps = _in_running_order(scene_pipeline or {})
+        self.stages = {name: TRANSFORMS.build(stage) for name, stage in steps.items()}
         # The pipeline decides the width of each feature, so ask it with a one-pixel scene.
         probes = [
             self._describe(p, np.zeros((1, 1, p.bands), np.float32)) for p in self.projections
@@ -124,7 +124,7 @@ class MultimodalClassifier(BaseModel):
             "version": FORMAT_VERSION,
             "bands": list(self.bands.items()),
             "unit_length": [projection.unit_length for projection in self.projections],
-            "scene_pipeline": [stage for stage in (scene_pipeline or {}).values() if stage],
+            "scene_pipeline": list(steps.values()),
         }
         if self.patch_size is not None:
             recipe["patch_size"] = self.patch_size
@@ -340,6 +340,14 @@ class MultimodalClassifier(BaseModel):
         self._described = self._training = None
         state_dict[f"{prefix}recipe"] = self.recipe
         super()._load_from_state_dict(state_dict, prefix, *arguments)
+
+
+def _in_running_order(pipeline: Mapping[str, dict | None]) -> dict[str, dict]:
+    """Drop the stages that are off, and undo the sorting of keys in a saved config."""
+    names = list(pipeline)
+    if names == sorted(names) and set(names) <= set(_PAPER_ORDER):
+        names.sort(key=_PAPER_ORDER.index)
+    return {name: stage for name in names if (stage := pipeline[name])}
 
 
 def _smooth(probabilities: np.ndarray, deviation: float, radius: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from mmseg_istd.errors import InputError, require_threshold
 from mmseg_istd.models.bricks import BATCH_NORM
+from mmseg_istd.models.feature_maps import take_over
 from mmseg_istd.models.layers.compiled import checked_conv_cfg, checked_norm_cfg, require_op
 
 # Targets cover about this share of a frame. Starting there spares the first steps from learning it.
@@ -103,7 +104,7 @@ class ISTDHead(BaseDecodeHead):
         self.to(memory_format=torch.channels_last)
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
-        return self.cls_seg(self.convs(self._transform_inputs(inputs)))
+        return self.cls_seg(self.convs(self._transform_inputs(take_over(inputs))))
 
     def loss_by_feat(
         self, seg_logits: Tensor, batch_data_samples: Sequence[SegDataSample]

@@ -154,6 +154,14 @@ class WTConv2d(nn.Module):
 
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: Any) -> None:
         # The authors' layer stores its fixed filters; ours are rebuilt from `wt_type`.
+        if (stored := state.get(f"{prefix}wt_filter")) is not None:
+            low = self.transform.analysis[0, 0].float().cpu()
+            ours, theirs = low.outer(low), stored[0, 0].float().cpu()
+            if ours.shape != theirs.shape or not ours.allclose(theirs, atol=1e-2):
+                raise InputError(
+                    f"{prefix}wt_filter is of another wavelet than {self.transform.wavelet!r}; set "
+                    "wt_type to the one that it was trained with, by the authors' default 'db1'"
+                )
         for name in ("wt_filter", "iwt_filter", "stride_filter"):
             state.pop(prefix + name, None)
         super()._load_from_state_dict(state, prefix, *args)

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.bricks import BATCH_NORM, RELU, per_level
+from mmseg_istd.models.feature_maps import hand_over, take_over
 from mmseg_istd.models.layers import HMFF, BasicBlock
 from mmseg_istd.models.layers.compiled import build_carafe, checked_conv_cfg, checked_norm_cfg
 from mmseg_istd.models.layers.tracing import crop
@@ -25,8 +26,6 @@ class HMFFNeck(BaseModule):
         in_channels: Widths of the backbone's outputs, finest first.
         with_hmff: Whether HMFF or a plain sum fuses a skip; for all skips or for each.
         num_blocks: Basic blocks after the fusion; for all skips or for each.
-        contiguous_outputs: Return the default memory layout, which MMCV's compiled ops need if a
-            stock part applies them to these maps.
         dcn: ``dict(type='DCNv2')`` makes the local branch of each HMFF deformable.
         upsample_cfg: ``dict(type='carafe')`` in place of bilinear upsampling.
         conv_cfg: Type of the 3×3 convolutions.
@@ -36,7 +35,7 @@ class HMFFNeck(BaseModule):
 
     Shape:
         - input: one ``(N, in_channels[i], H_i, W_i)`` for each level
-        - output: the same shapes, channels-last; the coarsest map passes through
+        - output: the same shapes; the coarsest map passes through
     """
 
     def __init__(
@@ -45,7 +44,6 @@ class HMFFNeck(BaseModule):
         *,
         with_hmff: bool | Sequence[bool] = True,
         num_blocks: int | Sequence[int] = 1,
-        contiguous_outputs: bool = False,
         dcn: dict | None = None,
         upsample_cfg: dict | None = None,
         conv_cfg: dict | None = None,
@@ -54,7 +52,7 @@ class HMFFNeck(BaseModule):
         init_cfg: dict | list[dict] | None = None,
     ) -> None:
         super().__init__(init_cfg)
-        self.in_channels, self.contiguous_outputs = list(in_channels), contiguous_outputs
+        self.in_channels = list(in_channels)
         skips = len(in_channels) - 1
         if skips < 1:
             raise InputError(f"HMFFNeck needs two levels or more, got in_channels={in_channels}")
@@ -76,6 +74,7 @@ class HMFFNeck(BaseModule):
         self.to(memory_format=torch.channels_last)
 
     def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        inputs = take_over(inputs)
         widths = [x.shape[1] for x in inputs]
         if widths != self.in_channels:
             raise InputError(
@@ -84,7 +83,7 @@ class HMFFNeck(BaseModule):
         outputs = [x.contiguous(memory_format=torch.channels_last) for x in inputs]
         for index in reversed(range(len(self.levels))):
             outputs[index] = self.levels[index](outputs[index], outputs[index + 1])
-        return tuple(map(Tensor.contiguous, outputs) if self.contiguous_outputs else outputs)
+        return hand_over(outputs)
 
 
 class _DecoderLevel(nn.Module):
@@ -114,7 +113,10 @@ class _DecoderLevel(nn.Module):
     def forward(self, skip: Tensor, coarse: Tensor) -> Tensor:
         upsample = _upsample if self.carafe is None else self._reassemble
         decoded = upsample(self.narrow(coarse), skip.shape[2:])
-        return self.blocks(skip + decoded if self.fusion is None else self.fusion(skip, decoded))
+        if self.fusion is not None:
+            return self.blocks(self.fusion(skip, decoded))
+        # Without a backward pass to serve, the largest map need not be allocated twice.
+        return self.blocks(skip + decoded if torch.is_grad_enabled() else decoded.add_(skip))
 
     def _reassemble(self, x: Tensor, size: torch.Size) -> Tensor:
         assert self.carafe is not None
