@@ -52,27 +52,29 @@ def detect_files(
 
     def process(step: Step) -> Step:
         """Swap the step's frame for its targets and, in a video, its overlay."""
-        if step.source is None or step.pixels is None:
+        source, frame = step.source, step.pixels
+        if source is None or frame is None:
             return step
-        name = f"{step.name}/{step.index:06d}" if step.source.is_sequence else step.name
+        name = f"{step.name}/{step.index:06d}" if source.is_sequence else step.name
         try:
-            found = detector.detect(step.pixels)
-            is_video = step.source.rate is not None
-            picture = outputs.write(name, step.pixels, found, for_video=is_video)
-        except ISTDError as error:
+            found = detector.detect(frame)
+            step = replace(step, targets=found.targets)
+            picture = outputs.write(name, frame, found, for_video=bool(source.rate))
+        except (ISTDError, OSError) as error:
             return replace(step, pixels=None, error=InputError(f"{step.path}: {error}"))
-        return replace(step, pixels=picture, targets=found.targets)
+        return replace(step, pixels=picture)
 
+    filmed = None
     with TargetTables(outputs.out_dir) as tables, ExitStack() as current_video:
         for step in _in_parallel(process, _read(files)):
             tables.add(_row(step, target) for target in step.targets)
             if step.pixels is not None and step.source is not None and step.source.rate:
-                if step.index == 0:
+                if step.name != filmed:
                     current_video.close()
-                    video = VideoWriter(
-                        outputs.path("overlays", step.name, ".mp4"), step.source.rate
+                    filmed, path = step.name, outputs.path("overlays", step.name, ".mp4")
+                    video = current_video.enter_context(
+                        closing(VideoWriter(path, step.source.rate))
                     )
-                    current_video.enter_context(closing(video))
                 video.write(step.pixels)
             yield step
 

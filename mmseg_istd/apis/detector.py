@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 
 from mmseg_istd.apis.runtimes import OnnxRuntime, TorchRuntime
 from mmseg_istd.components import Components
@@ -114,7 +115,7 @@ class Detector:
 
     def detect(self, frame: Frame) -> Detection:
         """Detect in exactly one frame."""
-        image = _only_frame(frame) if isinstance(frame, str | os.PathLike) else np.asarray(frame)
+        image = _as_array(frame)
         colours = drop_alpha(image)
         require_size(colours.shape)
         probability = self.runtime(image)
@@ -135,10 +136,16 @@ def _is_path(frame: Any) -> bool:
     return isinstance(frame, str | os.PathLike)
 
 
-def _only_frame(path: PathLike) -> NDArray:
-    frames = FrameFile(path)
+def _as_array(frame: Any) -> NDArray:
+    if isinstance(frame, Image.Image) and frame.mode in ("P", "PA", "LA"):
+        return np.asarray(frame.convert("RGB"))
+    if np.ma.is_masked(frame):
+        return frame.astype(np.float32).filled(np.nan)
+    if not _is_path(frame):
+        return np.asarray(frame)
+    frames = FrameFile(frame)
     if frames.is_sequence:
-        raise InputError(f"{path} holds several frames; use Detector.stream")
+        raise InputError(f"{frame} holds several frames; use Detector.stream")
     return next(iter(frames))
 
 

@@ -24,6 +24,7 @@ from mmseg_istd.engine.weights import WEIGHTS_SUFFIX, save_weights
 from mmseg_istd.errors import InputError, import_optional
 from mmseg_istd.io.files import PathLike, atomic_path
 from mmseg_istd.models import normalize_frames
+from mmseg_istd.models.classical.base import ResponseFilter
 
 _OPSET = 17
 _TRACED_SHAPE = 1, 3, 259, 389
@@ -84,6 +85,8 @@ def _write_onnx(runtime: TorchRuntime, path: Path) -> None:
     onnx = import_optional("onnx", "ONNX models")
     if not (runtime.only_normalizes and isinstance(runtime.model, EncoderDecoder)):
         raise InputError("ONNX export takes an EncoderDecoder whose pipeline only normalises")
+    if isinstance(runtime.model.backbone, ResponseFilter):
+        raise InputError("the classical detectors run in NumPy, which cannot be exported to ONNX")
     sides = {2: "height", 3: "width"}
     try:
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):

@@ -45,6 +45,9 @@ class FrameOutputs:
         if truth_dir is not None:
             self._refuse_output(Path(truth_dir))
         self._truths = None if truth_dir is None else NamedFiles(truth_dir)
+        # Beside images/, masks are labels even if detect drafted them, and may have been corrected.
+        if (self.out_dir / "images").is_dir() and any(self._folders[0].glob("*")):
+            raise InputError(f"{self.out_dir} is a data set with labels; choose another --out")
         if not (self.out_dir / CSV_NAME).exists():
             for folder in self._folders:
                 if any(folder.glob("*")):
@@ -65,11 +68,16 @@ class FrameOutputs:
             self._refuse_output(given)
             base = given if given.is_dir() else given.parent
             for file in list_files(given, FRAME_SUFFIXES) if given.is_dir() else [given]:
-                if not self._is_output(file):
+                if not (self._is_output(file) or _is_earlier_result(file, base)):
                     stems.setdefault(file, file.relative_to(base).with_suffix("").as_posix())
         if not stems:
             raise InputError(f"found no images in {', '.join(map(str, inputs))}")
-        return _unique_names(stems)
+        files = _unique_names(stems)
+        if self._truths is not None and not any(
+            name in files or str(PurePosixPath(name).parent) in files for name in self._truths.names
+        ):
+            raise InputError(f"no mask in {self._truths.folder} has the name of an input")
+        return files
 
     def write(
         self, name: str, frame: NDArray, found: Detection, *, for_video: bool = False
@@ -102,6 +110,11 @@ class FrameOutputs:
     def _refuse_output(self, path: Path) -> None:
         if self._is_output(path):
             raise InputError(f"{path} lies where results go; choose another --out")
+
+
+def _is_earlier_result(file: Path, base: Path) -> bool:
+    folders = [base / parent for parent in file.relative_to(base).parents[:-1]]
+    return any(f.name in _FOLDERS and f.with_name(CSV_NAME).exists() for f in folders)
 
 
 def _unique_names(stems: dict[Path, str]) -> dict[str, Path]:

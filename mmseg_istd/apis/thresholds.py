@@ -1,20 +1,22 @@
 """Choosing the threshold that meets a false-alarm budget on labelled frames."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mmseg_istd.apis.detector import Detector, cut
 from mmseg_istd.errors import InputError
-from mmseg_istd.evaluation.counting import count_frame
+from mmseg_istd.evaluation.counting import ROC_LEVELS, count_frame
 from mmseg_istd.evaluation.scores import compute_scores
 from mmseg_istd.io.files import PathLike, resolve_data_path
 from mmseg_istd.io.folders import NamedFiles
 from mmseg_istd.io.images import fingerprint, read_image, read_mask
 from mmseg_istd.io.splits import find_folders, given_splits
 
+# A mask has no ROC, and its counts for one would be most of the memory.
+_NO_LEVELS = np.zeros((2, ROC_LEVELS), np.int32)
 _BELOW_HALF = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
 THRESHOLDS = (*_BELOW_HALF, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999)
 
@@ -45,7 +47,8 @@ def pick_threshold(
         probability = detector.detect(frame).probability
         for threshold, so_far in counts.items():
             mask = cut(probability, threshold, detector.min_area)
-            so_far.append(count_frame(mask.astype(np.float32), truth))
+            counted = count_frame(mask.astype(np.float32), truth)
+            so_far.append(replace(counted, levels=_NO_LEVELS))
     points = [
         OperatingPoint(key, compute_scores(value), len(value)) for key, value in counts.items()
     ]

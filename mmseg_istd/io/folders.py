@@ -18,7 +18,13 @@ def list_files(folder: PathLike, suffixes: Collection[str] = IMAGE_SUFFIXES) -> 
         raise MissingInputError(f"{folder} is not a folder")
     found = []
     for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX"))
+            # A link to a folder above would be followed round and round.
+            and not Path(parent).resolve().is_relative_to(Path(parent, name).resolve())
+        ]
         found += [Path(parent, name) for name in files if not name.startswith(".")]
     return sorted(path for path in found if path.suffix.lower() in suffixes)
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import tifffile
 from numpy.typing import NDArray
 from PIL import Image
 
 from mmseg_istd.errors import InputError, ISTDError, MissingInputError
-from mmseg_istd.io.files import PathLike
+from mmseg_istd.io.files import PathLike, opencv_name
 from mmseg_istd.io.images import IMAGE_SUFFIXES, read_image
+from mmseg_istd.io.tiff import TIFF_SUFFIXES, inspect_tiff
 from mmseg_istd.io.videos import VIDEO_SUFFIXES, describe_video, read_video
 
-SEQUENCE_SUFFIXES = VIDEO_SUFFIXES | {".npy", ".tif", ".tiff"}
+SEQUENCE_SUFFIXES = VIDEO_SUFFIXES | TIFF_SUFFIXES | {".npy"}
 FRAME_SUFFIXES = IMAGE_SUFFIXES | SEQUENCE_SUFFIXES
 MAX_PIXELS = 80_000_000
 
@@ -65,7 +65,7 @@ class FrameFile:
                 self._read = lambda: read_video(path)
             elif suffix == ".npy":
                 self._open_array()
-            elif suffix in (".tif", ".tiff"):
+            elif suffix in TIFF_SUFFIXES:
                 self._open_tiff()
             else:
                 self._open_image()
@@ -95,20 +95,11 @@ class FrameFile:
         )
 
     def _open_tiff(self) -> None:
-        with tifffile.TiffFile(self.path) as file:
-            pages = [page.aspage() for page in file.pages]
-            sizes = [(page.imagelength, page.imagewidth) for page in pages]
-            promised = (file.imagej_metadata or {}).get("images", 1)
-            is_whole = bool(pages) and _ends_cleanly(file)
-        if not is_whole or promised > len(pages):
-            raise InputError("it is cut short, or lists only some of its pages")
-        self._shape = max(sizes, key=math.prod)
-        # A smaller page among the frames is a thumbnail or an overview.
-        wanted = [index for index, size in enumerate(sizes) if size == self._shape]
-        if sizes[0] != self._shape or (len(wanted) > 1 and _has_unmarked_page(pages, wanted)):
-            raise InputError("its pages differ in size; save them as files of their own")
-        self.count = len(wanted)
-        self._read = lambda: self._read_pages(wanted)
+        layout = inspect_tiff(self.path)
+        self._shape, self.count = layout.shape, len(layout.pages)
+        self._read = lambda: (
+            _without(layout.nodata, page) for page in self._read_pages(layout.pages)
+        )
 
     def _read_pages(self, wanted: list[int]) -> Iterator[NDArray]:
         if wanted == [0]:
@@ -118,7 +109,9 @@ class FrameFile:
         for start in range(0, len(wanted), run):
             indices = wanted[start : start + run]
             first, length = indices[0], indices[-1] - indices[0] + 1
-            pages = cv2.imreadmulti(str(self.path), first, length, flags=cv2.IMREAD_UNCHANGED)[1]
+            pages = cv2.imreadmulti(
+                opencv_name(self.path), first, length, flags=cv2.IMREAD_UNCHANGED
+            )[1]
             for index in indices:
                 if index - first >= len(pages):
                     raise InputError(f"page {index} is damaged or of a kind that OpenCV lacks")
@@ -139,12 +132,5 @@ class FrameFile:
             raise InputError(f"cannot read {self.path}: {error}") from None
 
 
-def _ends_cleanly(file: tifffile.TiffFile) -> bool:
-    """Say whether the last page found points to no other. tifffile only logs a broken chain."""
-    file.filehandle.seek(file.pages.next_page_offset or 0)
-    return file.filehandle.read(file.tiff.offsetsize) == bytes(file.tiff.offsetsize)
-
-
-def _has_unmarked_page(pages: list[tifffile.TiffPage], wanted: list[int]) -> bool:
-    others = set(range(len(pages))) - set(wanted)
-    return any(not (pages[index].is_reduced or pages[index].is_mask) for index in others)
+def _without(nodata: float | None, frame: NDArray) -> NDArray:
+    return frame if nodata is None else np.where(frame == nodata, np.float32(np.nan), frame)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mmseg_istd.errors import InputError, MissingInputError
 from mmseg_istd.io.files import PathLike, atomic_path
+from mmseg_istd.io.tiff import TIFF_SUFFIXES, inspect_tiff
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff"})
 
@@ -21,6 +22,8 @@ _KNOWN_MISFITS = {("Misc_111", (400, 592), (220, 325))}
 
 def read_image(path: PathLike) -> NDArray:
     """Decode a file at its own bit depth, as ``(H, W)`` or as ``(H, W, C)`` in BGR order."""
+    if Path(path).suffix.lower() in TIFF_SUFFIXES and Path(path).is_file():
+        inspect_tiff(path)
     try:
         # Unlike cv2.imread, this opens non-ASCII paths on Windows.
         encoded = np.fromfile(path, np.uint8)

@@ -8,7 +8,7 @@ import cv2
 from numpy.typing import NDArray
 
 from mmseg_istd.errors import InputError
-from mmseg_istd.io.files import PathLike
+from mmseg_istd.io.files import PathLike, opencv_name
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"})
 
@@ -41,8 +41,7 @@ def read_video(path: PathLike) -> Iterator[NDArray]:
 
 @contextmanager
 def _opened(path: PathLike) -> Iterator[cv2.VideoCapture]:
-    # FFmpeg would take a relative name with a colon for an address.
-    video = cv2.VideoCapture(str(Path(path).absolute()), cv2.CAP_FFMPEG)
+    video = cv2.VideoCapture(opencv_name(path), cv2.CAP_FFMPEG)
     try:
         if not video.isOpened():
             raise InputError("it is damaged or is not a video")
@@ -55,7 +54,7 @@ class VideoWriter:
     """Write BGR pictures of one size to an MP4 file, which plays once it is closed."""
 
     def __init__(self, path: PathLike, rate: float) -> None:
-        self._path, self._rate = Path(path).absolute(), rate
+        self._path, self._rate = Path(path), rate
         self._writer: cv2.VideoWriter | None = None
 
     def write(self, picture: NDArray) -> None:
@@ -65,7 +64,9 @@ class VideoWriter:
         if self._writer is None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             codec, size = cv2.VideoWriter.fourcc(*"mp4v"), picture.shape[1::-1]
-            self._writer = cv2.VideoWriter(str(self._path), cv2.CAP_FFMPEG, codec, self._rate, size)
+            self._writer = cv2.VideoWriter(
+                opencv_name(self._path), cv2.CAP_FFMPEG, codec, self._rate, size
+            )
         if not self._writer.isOpened():
             raise InputError(f"cannot write a video of {width}×{height} to {self._path}")
         self._writer.write(picture)

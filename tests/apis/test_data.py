@@ -66,6 +66,11 @@ def test_a_split_by_folder_keeps_clips_whole(tmp_path):
     assert [len(part) for part in clips] == [2, 2] and not clips[0] & clips[1]
 
 
+def test_the_longest_clip_is_trained_on(tmp_path):
+    write_frames(tmp_path, [f"{clip}/{i}" for clip in range(4) for i in range(2 if clip else 12)])
+    assert "0/0" in split_data(tmp_path, by_folder=True)["train"]
+
+
 @pytest.fixture
 def published(tmp_path, monkeypatch):
     """A small repository in the authors' layout, taken for the published one."""

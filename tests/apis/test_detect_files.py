@@ -135,3 +135,26 @@ def test_true_masks_colour_the_overlay_and_surfaces_are_drawn(detect):
     assert detect("in", "--masks", "truth", "--surfaces") == 0
     assert (cv2.imread("out/overlays/a.png") == COLOURS["hit"]).all(axis=2).any()
     assert cv2.imread("out/surfaces/a.png").std() > 0
+
+
+def test_a_bad_true_mask_costs_only_its_own_overlay(detect):
+    Path("in").mkdir()
+    for name in "ab":
+        write_video(f"in/{name}.avi", [GREY] * 3)
+    write_image("truth/b/000000.png", np.zeros((5, 5), np.uint8))
+    assert detect("in", "--masks", "truth") == 1
+    assert [len(list(FrameFile(f"out/overlays/{name}.mp4"))) for name in "ab"] == [3, 2]
+    assert len({(row["file"], row["frame"]) for row in rows()}) == 6
+
+
+def test_earlier_results_and_loops_of_links_are_no_inputs(detect):
+    write_image(f"in/{'中' * 82}.png", GREY)
+    Path("in/loop").symlink_to(".")
+    assert detect("in", out="in/found") == detect("in") == 0
+    assert written("masks") == [f"{'中' * 82}.png"]
+
+
+def test_drafted_labels_are_not_drafted_again(detect, capsys):
+    write_image("set/images/a.png", GREY)
+    assert (detect("set/images", out="set"), detect("set/images", out="set")) == (0, 1)
+    assert "data set with labels" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from mmseg_istd import Detector
 from mmseg_istd.datasets import ISTDDataset, generate_scene
@@ -100,3 +101,13 @@ def test_tiles_give_the_targets_of_the_whole_frame(detector, trained_run):
     whole, found = detector(frame), tiled(frame)
     np.testing.assert_allclose(found.probability, whole.probability, atol=1e-5)
     assert [t.box for t in found.targets] == [t.box for t in whole.targets] != []
+
+
+def test_masked_pixels_and_palettes_are_honoured(detector):
+    bordered = np.ma.masked_equal(np.where(np.arange(90) < 2, -9999.0, GREY), -9999)
+    assert (
+        detector(bordered).targets == detector(bordered.astype("f4").filled(np.nan)).targets != []
+    )
+    inverted = Image.fromarray(255 - GREY)
+    inverted.putpalette(np.arange(255, -1, -1).repeat(3).tolist())
+    np.testing.assert_array_equal(detector(inverted).mask, detector(GREY).mask)

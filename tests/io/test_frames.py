@@ -1,4 +1,5 @@
 import struct
+import sys
 import zlib
 
 import cv2
@@ -9,6 +10,7 @@ from PIL import Image
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.frames import FrameFile
+from mmseg_istd.io.images import read_image
 from tests.helpers import write_video
 
 STACK = np.random.default_rng(0).integers(0, 16384, (12, 34, 46), np.uint16)
@@ -64,3 +66,35 @@ def test_an_array_of_objects_is_never_unpickled(tmp_path):
     np.save(tmp_path / "objects.npy", np.array([[print]]))
     with pytest.raises(InputError, match=r"objects\.npy"):
         FrameFile(tmp_path / "objects.npy")
+
+
+@pytest.mark.parametrize(
+    ("pixels", "options", "cause"),
+    [
+        (STACK[:3], dict(photometric="rgb", planarconfig="separate"), "3 planes"),
+        (np.dstack(STACK[:2]), dict(photometric="minisblack", planarconfig="contig"), "2 planes"),
+        (STACK[0], dict(photometric="miniswhite"), "white as 0"),
+        (STACK[0].astype("f2"), {}, "float16"),
+        (STACK, dict(truncate=True), "only some"),
+    ],
+)
+def test_a_tiff_that_opencv_would_misread_is_refused(pixels, options, cause, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
+    for read in (FrameFile, read_image):
+        with pytest.raises(InputError, match=cause):
+            read(tmp_path / "a.tif")
+
+
+def test_a_declared_no_data_value_becomes_nan(tmp_path):
+    kelvin = np.where(np.arange(46) < 3, -9999, STACK[0]).astype("f4")
+    tifffile.imwrite(tmp_path / "a.tif", kelvin, extratags=[(42113, "s", 0, "-9999", True)])
+    (frame,) = FrameFile(tmp_path / "a.tif")
+    np.testing.assert_array_equal(frame, np.where(kelvin < 0, np.nan, kelvin))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+@pytest.mark.parametrize("name", ["lzw.tif", "lossless.avi"])
+def test_a_name_that_is_not_utf8_is_refused(name, tmp_path):
+    WRITERS[name](tmp_path / name)
+    with pytest.raises(InputError, match="not UTF-8"):
+        list(FrameFile((tmp_path / name).rename(tmp_path / f"\udcd6{name}")))

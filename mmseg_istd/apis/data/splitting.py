@@ -36,8 +36,12 @@ def split_data(
         raise InputError(f"{root} already has splits; remove them first if you want new ones")
     if report.errors:
         raise InputError(summarize(report.errors, "\n"))
+    if odd := [ascii(name) for name in report.fingerprints if not name.isprintable()]:
+        raise InputError(f"a list cannot hold these names; rename them: {summarize(odd)}")
     groups = _groups(report.fingerprints, by_folder)
-    groups.sort(key=lambda group: hashlib.sha256(f"{seed} {group[0]}".encode()).digest())
+    groups.sort(key=lambda group: hashlib.sha256(f"{seed} {group[0]!a}".encode()).digest())
+    # The largest clip goes to training, and the small ones then even the shares out.
+    groups.sort(key=len, reverse=True)
 
     shares = {
         name: ratio / sum(ratios) for name, ratio in zip(_SPLITS, ratios, strict=True) if ratio

@@ -40,8 +40,7 @@ class ISTDHead(BaseDecodeHead):
     Args:
         in_channels: Width of the input.
         channels: Width of the hidden convolutions; ``in_channels`` by default.
-        num_convs: Number of convolutions before the classifier.
-        kernel_size: Their size.
+        num_convs: Number of 3×3 convolutions before the classifier.
 
     Shape:
         - input: a sequence of maps, of which ``in_index`` picks ``(N, in_channels, H, W)``
@@ -54,7 +53,6 @@ class ISTDHead(BaseDecodeHead):
         channels: int | None = None,
         *,
         num_convs: int = 0,
-        kernel_size: int = 3,
         num_classes: int = 2,
         out_channels: int = 1,
         threshold: float = 0.5,
@@ -99,13 +97,7 @@ class ISTDHead(BaseDecodeHead):
         bricks = dict(conv_cfg=conv_cfg, norm_cfg=norm_cfg, act_cfg=self.act_cfg)
         self.convs = nn.Sequential(
             *(
-                ConvModule(
-                    channels if index else width,
-                    channels,
-                    kernel_size,
-                    padding=kernel_size // 2,
-                    **bricks,
-                )
+                ConvModule(channels if index else width, channels, 3, padding=1, **bricks)
                 for index in range(num_convs)
             )
         )
