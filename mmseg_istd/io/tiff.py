@@ -15,7 +15,7 @@ _GDAL_NODATA = 42113
 
 @dataclass(frozen=True)
 class TiffLayout:
-    """The ``(height, width)`` of a TIFF's frames, the pages that hold them, and its no-data value."""
+    """The ``(height, width)`` of a TIFF's frames, their pages, and its no-data value."""
 
     shape: tuple[int, int]
     pages: list[int]

@@ -40,7 +40,8 @@ class ISTDHead(BaseDecodeHead):
     Args:
         in_channels: Width of the input.
         channels: Width of the hidden convolutions; ``in_channels`` by default.
-        num_convs: Number of 3×3 convolutions before the classifier.
+        num_convs: Number of convolutions before the classifier.
+        kernel_size: Their size, which must be odd.
 
     Shape:
         - input: a sequence of maps, of which ``in_index`` picks ``(N, in_channels, H, W)``
@@ -53,6 +54,7 @@ class ISTDHead(BaseDecodeHead):
         channels: int | None = None,
         *,
         num_convs: int = 0,
+        kernel_size: int = 3,
         num_classes: int = 2,
         out_channels: int = 1,
         threshold: float = 0.5,
@@ -73,6 +75,8 @@ class ISTDHead(BaseDecodeHead):
         require_threshold(threshold)
         if num_convs == 0 and channels != width:
             raise InputError(f"channels={channels} needs num_convs of 1 or more")
+        if kernel_size % 2 == 0:
+            raise InputError(f"kernel_size={kernel_size} would shift the output; make it odd")
         if kwargs.get("sampler") is not None:
             raise InputError(
                 "MMSeg's pixel samplers rank pixels by a softmax, which is constant over one "
@@ -95,9 +99,10 @@ class ISTDHead(BaseDecodeHead):
             _refuse_unfit_loss(loss)
         conv_cfg, norm_cfg = checked_conv_cfg(self.conv_cfg), checked_norm_cfg(self.norm_cfg)
         bricks = dict(conv_cfg=conv_cfg, norm_cfg=norm_cfg, act_cfg=self.act_cfg)
+        window = dict(kernel_size=kernel_size, padding=kernel_size // 2)
         self.convs = nn.Sequential(
             *(
-                ConvModule(channels if index else width, channels, 3, padding=1, **bricks)
+                ConvModule(channels if index else width, channels, **window, **bricks)
                 for index in range(num_convs)
             )
         )
