@@ -6,11 +6,14 @@ from hypothesis import strategies as st
 from mmseg_istd.datasets.transforms import (
     BinarizeMask,
     NormalizeFrame,
+    RandomClutter,
     RandomDefectivePixels,
     RandomFlipRotate,
     RandomIntensity,
     RandomTargetCrop,
+    RandomTargetFade,
     RandomTargetRemoval,
+    RandomZoomRotate,
 )
 from mmseg_istd.errors import InputError
 
@@ -115,3 +118,48 @@ def test_a_removed_target_leaves_its_background_and_points_to_the_next_brightest
         results["img"], NormalizeFrame()({"img": background})["img"], atol=0.1
     )
     assert not results["gt_seg_map"].any() and results["false_alarms"].tolist() == [[46, 61]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_zooming_keeps_labels_and_false_alarms_on_their_pixels(seed):
+    np.random.seed(seed)
+    image, mask = np.zeros((90, 140), "f4"), np.zeros((90, 140), np.uint8)
+    image[40:46, 60:69] = mask[40:46, 60:69] = 1
+    image[28:33, 73:78] = -1
+    frame = dict(img=image, gt_seg_map=mask, false_alarms=np.array([[30, 75], [0, 0]]))
+    results = RandomZoomRotate(prob=1)(frame)
+    image, mask = results["img"], results["gt_seg_map"]
+    assert image.shape == mask.shape == (90, 140) and image.dtype == np.float32
+    assert mask.sum() > 0.4 * 54
+    assert image[mask == 1].min() > 0.3 and image[mask == 0].max() < 0.7
+    assert image[tuple(results["false_alarms"][0])] < -0.9
+    assert (results["false_alarms"] >= 0).all() and (results["false_alarms"] < (90, 140)).all()
+
+
+def test_zooming_scales_a_targets_area_by_the_square():
+    frame = sample((120, 120), np.s_[55:65, 55:65])
+    zoom = RandomZoomRotate(prob=1, zooms=(1.5, 1.5))
+    areas = [zoom(dict(frame))["gt_seg_map"].sum() for _ in range(20)]
+    assert np.mean(areas) == pytest.approx(225, rel=0.04)
+
+
+def test_fading_scales_a_target_against_its_background_alone():
+    ramp = np.tile(np.linspace(0, 1, 64, dtype="f4"), (64, 1))
+    mask = np.zeros((64, 64), np.uint8)
+    mask[30:33, 30:33] = 1
+    results = RandomTargetFade(prob=1, gains=(0.25, 0.25))(dict(img=ramp + mask, gt_seg_map=mask))
+    image = results["img"]
+    in_ramps = (image - image[0, 0]) / (image[0, -1] - image[0, 0])
+    np.testing.assert_allclose(in_ramps, ramp + 0.25 * mask, atol=0.03)
+    assert results["gt_seg_map"].sum() == 9
+
+
+def test_clutter_stays_off_targets_and_labels():
+    mask = np.zeros((96, 96), np.uint8)
+    mask[40:44, 50:53] = 1
+    frame = dict(img=np.zeros((96, 96), "f4"), gt_seg_map=mask)
+    drawn = np.array([RandomClutter(prob=1)(dict(frame))["img"] for _ in range(100)])
+    assert drawn.dtype == np.float32 and not frame["img"].any() and mask.sum() == 12
+    assert np.abs(drawn[:, mask == 1]).max() < 0.01
+    assert (np.abs(drawn).max((1, 2)) > 0.2).mean() > 0.6
+    assert drawn.min() < -1 and drawn.max() > 1

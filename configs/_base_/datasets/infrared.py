@@ -10,6 +10,15 @@ train_pipeline = [
     dict(type="RandomIntensity", max_gain=1.25, max_offset=0.3, max_noise=0.05),
     dict(type="PackSegInputs", meta_keys=()),
 ]
+# For runs of thousands of steps, which would otherwise learn their few hundred frames by heart.
+varied_pipeline = [
+    *train_pipeline[:4],
+    dict(type="RandomTargetFade"),
+    dict(type="RandomZoomRotate"),
+    train_pipeline[4],
+    dict(type="RandomClutter"),
+    *train_pipeline[5:],
+]
 test_pipeline = [load_frame, *load_mask, dict(type="NormalizeFrame"), dict(type="PackSegInputs")]
 tta_pipeline = [
     load_frame,

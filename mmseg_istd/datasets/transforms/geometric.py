@@ -7,9 +7,12 @@ from mmseg.registry import TRANSFORMS
 from numpy.typing import NDArray
 
 from mmseg_istd.components import Components
+from mmseg_istd.datasets.transforms.photometric import log_uniform
 from mmseg_istd.errors import InputError
 
 _IGNORE = 255
+# Just under half of 255, since interpolation rounds a small target's corners off.
+_MIN_COVER = 120
 
 
 @TRANSFORMS.register_module()
@@ -78,6 +81,54 @@ class RandomFlipRotate(BaseTransform):
                     array = array.swapaxes(0, 1)
                 results[key] = np.ascontiguousarray(array)
         return results
+
+
+@TRANSFORMS.register_module()
+class RandomZoomRotate(BaseTransform):
+    """Zoom, stretch and turn a frame by any angle, about one of its targets.
+
+    Large targets decide a data set's IoU and are rare, so zooming in gives more of them. Resampling
+    blurs outlines a little; ``LastPhaseHook`` can end a run without it. The frame keeps its size
+    and is mirrored at its edges. Put this before ``RandomTargetCrop``.
+
+    Args:
+        prob: Share of frames that are resampled.
+        zooms: Range of the log-uniform zoom.
+        max_stretch: The largest ratio between the zooms of the two axes.
+    """
+
+    def __init__(
+        self, prob: float = 0.6, zooms: tuple[float, float] = (0.7, 1.7), max_stretch: float = 1.25
+    ) -> None:
+        self.prob, self.zooms, self.max_stretch = prob, zooms, max_stretch
+
+    def transform(self, results: dict) -> dict:
+        if "gt_seg_map" not in results or np.random.random() >= self.prob:
+            return results
+        is_target = results["gt_seg_map"] == 1
+        height, width = is_target.shape
+        box = _random_target_box(is_target) or [0, 0, width, height]
+        matrix = self._matrix(pivot=np.add(box[:2], box[2:]) / 2)
+
+        def warp(array: NDArray, method: int) -> NDArray:
+            return cv2.warpAffine(
+                array, matrix, (width, height), flags=method, borderMode=cv2.BORDER_REFLECT_101
+            )
+
+        results["img"] = warp(results["img"], cv2.INTER_CUBIC)
+        cover = warp(is_target * np.uint8(255), cv2.INTER_LINEAR)
+        results["gt_seg_map"] = (cover > _MIN_COVER).view(np.uint8)
+        if len(points := results.get("false_alarms", ())):
+            points = np.rint(points[:, ::-1] @ matrix[:, :2].T + matrix[:, 2]).astype(int)[:, ::-1]
+            results["false_alarms"] = points[((points >= 0) & (points < (height, width))).all(1)]
+        return results
+
+    def _matrix(self, pivot: NDArray) -> NDArray:
+        angle = np.random.uniform(-np.pi, np.pi)
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        stretch = log_uniform((1 / self.max_stretch, self.max_stretch)) ** 0.5
+        linear = turn * log_uniform(self.zooms) * (stretch, 1 / stretch)
+        return np.c_[linear, pivot - linear @ pivot + np.random.uniform(-0.5, 0.5, 2)]
 
 
 def _random_target_box(mask: NDArray) -> list[int] | None:

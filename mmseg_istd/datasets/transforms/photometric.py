@@ -38,8 +38,8 @@ class RandomIntensity(BaseTransform):
         self.max_noise, self.noise_prob = max_noise, noise_prob
 
     def transform(self, results: dict) -> dict:
-        image = _normalized(results, self)
-        gain = math.pow(self.max_gain, np.random.uniform(-1, 1))
+        image = normalized_frame(results, self)
+        gain = log_uniform((1 / self.max_gain, self.max_gain))
         image = image * gain + np.random.uniform(-self.max_offset, self.max_offset)
         if np.random.random() < self.noise_prob:
             # OpenCV draws several times faster than NumPy's global generator, which seeds it.
@@ -70,15 +70,21 @@ class RandomDefectivePixels(BaseTransform):
 
     def transform(self, results: dict) -> dict:
         if np.random.random() < self.prob:
-            image = results["img"] = _normalized(results, self).copy()
+            image = results["img"] = normalized_frame(results, self).copy()
             count = np.random.randint(1, self.max_count + 1)
-            sizes = self.sizes[0] * (self.sizes[1] / self.sizes[0]) ** np.random.random(count)
+            sizes = np.array([log_uniform(self.sizes) for _ in range(count)])
             signs = np.random.choice((1, 1, 1, -1), count)
             image.flat[np.random.randint(image.size, size=count)] += signs * sizes
         return results
 
 
-def _normalized(results: dict, step: BaseTransform) -> NDArray[np.float32]:
+def log_uniform(limits: tuple[float, float]) -> float:
+    """Draw a factor between two positive limits, each ratio as likely as any other."""
+    return math.exp(np.random.uniform(*map(math.log, limits)))
+
+
+def normalized_frame(results: dict, step: BaseTransform) -> NDArray[np.float32]:
+    """Return the frame for a step that works in ``NormalizeFrame``'s unit."""
     if (dtype := results["img"].dtype) != np.float32:
         raise InputError(f"{type(step).__name__} got {dtype}; put NormalizeFrame before it")
     return results["img"]

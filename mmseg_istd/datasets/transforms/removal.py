@@ -1,4 +1,4 @@
-"""Frames without a target, which the public data sets lack and cameras mostly see."""
+"""Frames with a faint target or none, which the public data sets lack and cameras mostly see."""
 
 import cv2
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from mmseg_istd.components import Components
+from mmseg_istd.datasets.transforms.photometric import log_uniform, normalized_frame
 from mmseg_istd.datasets.transforms.preparing import NormalizeFrame
 
 # A target's glow reaches this far beyond its mask.
@@ -38,6 +39,30 @@ class RandomTargetRemoval(BaseTransform):
         spots = cv2.blur(image, (3, 3)) - cv2.blur(image, (11, 11))
         results["false_alarms"] = np.array([np.unravel_index(spots.argmax(), spots.shape)])
         return results
+
+
+@TRANSFORMS.register_module()
+class RandomTargetFade(BaseTransform):
+    """Scale a frame's targets against their background, and normalise it again.
+
+    They stay where they were seen. Pasted elsewhere, they would teach a model that any spot in any
+    clutter is a target. Put this between ``NormalizeFrame`` and ``RandomTargetCrop``.
+
+    Args:
+        prob: Share of frames whose targets are scaled.
+        gains: Range of the log-uniform factor.
+    """
+
+    def __init__(self, prob: float = 0.3, gains: tuple[float, float] = (0.35, 1.3)) -> None:
+        self.prob, self.gains = prob, gains
+
+    def transform(self, results: dict) -> dict:
+        if "gt_seg_map" not in results or np.random.random() >= self.prob:
+            return results
+        image = normalized_frame(results, self)
+        background = remove_targets(image, results["gt_seg_map"] == 1)
+        results["img"] = background + log_uniform(self.gains) * (image - background)
+        return NormalizeFrame()(results)
 
 
 def remove_targets(frame: NDArray[np.float32], mask: NDArray[np.bool_]) -> NDArray[np.float32]:
