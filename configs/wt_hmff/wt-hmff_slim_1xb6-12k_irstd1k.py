@@ -7,7 +7,7 @@ _base_ = [
 
 # This set has clutter and faint targets enough of its own.
 _base_.train_dataloader.dataset.pipeline.insert(4, dict(type="RandomZoomRotate"))
-train_cfg = dict(max_iters=24000, val_interval=2000, dynamic_intervals=[(22000, 500)])
+train_cfg = dict(max_iters=12000, val_interval=3500, dynamic_intervals=[(10500, 500)])
 custom_hooks = [
     dict(type="FalseAlarmMiningHook", interval=300, max_frames=100),
     dict(type="LastPhaseHook", share=0.12, without=("RandomZoomRotate", "RandomFlipRotate")),
