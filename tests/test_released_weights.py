@@ -94,7 +94,7 @@ def test_tiles_of_the_default_model_equal_the_whole_frame(default):
 
 
 def test_mmseg_loads_them_by_scheme(default):
-    config = load_config("wt_hmff/wt-hmff_lite_lc_1xb6-500_finetune.py")
+    config = load_config("wt_hmff/wt-hmff_slim_1xb6-500_finetune.py")
     model = init_model(config, "mmseg-istd://default", device="cpu")
     probability = inference_model(model, SCENE.frame).seg_logits.data[0]
     expected = torch.from_numpy(default(SCENE.frame).probability)

@@ -1,4 +1,4 @@
-_base_ = ["../_base_/datasets/sirst.py", "../_base_/schedules/soap_cosine.py"]
+_base_ = ["../_base_/datasets/sirst_varied.py", "../_base_/schedules/soap_sirst.py"]
 
 # MMSeg's UNet, narrowed from 64 channels to about the lite model's arithmetic, under its head.
 norm_cfg = dict(type="BN")
@@ -20,4 +20,3 @@ model = dict(
     train_cfg=dict(),
     test_cfg=dict(mode="whole"),
 )
-train_cfg = dict(max_iters=4000, val_begin=2500, val_interval=250)

@@ -1,8 +1,8 @@
-# The paper-size network under the lite model's recipe.
+# The paper-size network under the recipe of the released `sirst`.
 _base_ = [
     "../_base_/models/wt-hmff_r20.py",
-    "../_base_/datasets/sirst.py",
-    "../_base_/schedules/soap_cosine.py",
+    "../_base_/datasets/sirst_varied.py",
+    "../_base_/schedules/soap_sirst.py",
 ]
 
 model = dict(
@@ -11,4 +11,3 @@ model = dict(
         loss_decode=[dict(type="SoftIoULoss"), dict(type="BCELoss", loss_weight=60.0)]
     ),
 )
-train_cfg = dict(max_iters=1000, val_begin=900, val_interval=100)

@@ -1,6 +1,6 @@
 # Adapts the released `default` to the frames in data/my_frames; see docs/finetuning.md.
 _base_ = [
-    "../_base_/models/wt-hmff_lite_lc.py",
+    "../_base_/models/wt-hmff_slim.py",
     "../_base_/datasets/infrared.py",
     "../_base_/schedules/soap_cosine.py",
 ]

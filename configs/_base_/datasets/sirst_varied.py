@@ -1,0 +1,3 @@
+_base_ = "sirst.py"
+
+train_dataloader = dict(dataset=dict(pipeline=_base_.varied_pipeline))
