@@ -2,24 +2,21 @@ import re
 
 import pytest
 
-from mmseg_istd.io.records import read_record
+from benchmarks import infrared_tables
 from tests.helpers import REPOSITORY
 
 PAGES = sorted(
-    page for pattern in ("*.md", "docs/*.md", "configs/*/*.md") for page in REPOSITORY.glob(pattern)
+    page
+    for pattern in ("*.md", "docs/*.md", "configs/*/*.md", "mmseg_istd/weights/*.md")
+    for page in REPOSITORY.glob(pattern)
 )
 
 
-def test_the_infrared_table_equals_its_records():
-    rows = set()
-    for path in REPOSITORY.glob("results/infrared/wt-hmff_*.json"):
-        record = read_record(path)
-        figures = " | ".join(
-            f"{record['scores'][name]:.2f}" for name in ("IoU", "nIoU", "Pd", "Fa")
-        )
-        rows.add(f"| `{record['name']}` | {record['split'][0]['role']} | {figures} |")
-    page = (REPOSITORY / "configs/wt_hmff/README.md").read_text(encoding="utf-8")
-    assert rows and rows == set(re.findall(r"^\| `wt-hmff_.*$", page, re.MULTILINE))
+@pytest.mark.parametrize("page", infrared_tables.PAGES)
+def test_the_infrared_tables_equal_their_records(page):
+    text = (REPOSITORY / page).read_text(encoding="utf-8")
+    assert "<!-- table " in text
+    assert infrared_tables.renewed(page) == text, "run: python -m benchmarks.infrared_tables"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))

@@ -227,8 +227,7 @@ def test_the_cache_saves_reading_and_is_safe_from_later_steps(tmp_path, cache_mb
     ],
 )
 def test_public_data_sets(data_root, name, sizes, test_targets):
-    (path,) = configs_dir().glob(f"wt_hmff/wt-hmff_lite_*_{name}.py")
-    config = load_config(path)
+    config = load_config(configs_dir() / f"wt_hmff/wt-hmff_lite_1xb6-6k_{name}.py")
     splits = [DATASETS.build(config[f"{s}_dataloader"].dataset) for s in ("train", "val", "test")]
     assert tuple(map(len, splits)) == sizes
     assert len({mark for s in splits for mark in s.describe()["samples"].values()}) == sum(sizes)

@@ -143,9 +143,18 @@ def test_head_defaults_suit_small_targets():
     assert head([torch.randn(1, 4, 8, 8)]).sigmoid().max() < 0.01
 
 
+@pytest.mark.parametrize("size", [1, 3, 5])
+def test_a_pixel_reaches_as_far_as_the_heads_kernel(size):
+    head = ISTDHead(4, channels=32, num_convs=1, kernel_size=size).eval()
+    features = torch.randn(1, 4, 9, 9, requires_grad=True)
+    head([features])[0, 0, 4, 4].backward()
+    assert features.grad.any(1).sum() == size**2
+
+
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
+        (dict(kernel_size=2), "make it odd"),
         (dict(loss_decode=dict(type="CrossEntropyLoss")), "softmax over one channel"),
         (dict(loss_decode=[dict(type="BCELoss"), dict(type="DiceLoss")]), "use SoftIoULoss"),
         (dict(sampler=dict(type="OHEMPixelSampler")), "remove `sampler`"),

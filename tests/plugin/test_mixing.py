@@ -10,11 +10,14 @@ import torch
 from mmengine.hooks import Hook
 from safetensors.torch import load_file
 
+from mmseg_istd import Detector
 from mmseg_istd.apis.testing import evaluate
 from mmseg_istd.apis.training import train
+from mmseg_istd.datasets import generate_scene
 from mmseg_istd.engine.checkpoints import resolve_checkpoint
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.files import configs_dir
+from mmseg_istd.io.images import write_image
 from mmseg_istd.models import HMFFNeck, WTConv2d, WTResNet
 from mmseg_istd.models.feature_maps import take_over
 from tests.helpers import REPOSITORY
@@ -108,13 +111,11 @@ def test_the_authors_weights_give_the_authors_output(name, settings):
 
 
 @pytest.mark.filterwarnings("ignore:For binary segmentation")
-def test_the_snippets_of_the_mixing_page_run(
-    tiny_config, trained_run, scenes_dir, tmp_path, monkeypatch
-):
+def test_the_snippets_of_the_mixing_page_run(tiny_config, trained_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     dumped(tiny_config(), tmp_path).rename("my_config.py")
     shutil.copy(resolve_checkpoint(trained_run), "my_model.pth")
-    shutil.copy(min(scenes_dir.glob("scenes-val-*/images/*.png")), "frame.png")
+    write_image("frame.png", generate_scene((0, 1, 0), (96, 128)).frame)
     torch.save(authors_case("defaults")[0], "authors_layer.pth")
 
     page = (REPOSITORY / "docs/mixing.md").read_text(encoding="utf-8")
@@ -122,3 +123,4 @@ def test_the_snippets_of_the_mixing_page_run(
     for snippet in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(snippet, names)
     assert names["mask"].any()
+    assert (names["mask"].numpy() == Detector("my_model.pth")("frame.png").mask).all()

@@ -80,7 +80,8 @@ class RandomDefectivePixels(BaseTransform):
 
 def log_uniform(limits: tuple[float, float]) -> float:
     """Draw a factor between two positive limits, each ratio as likely as any other."""
-    return math.exp(np.random.uniform(*map(math.log, limits)))
+    low, high = map(math.log, limits)
+    return math.exp(np.random.uniform(low, high))
 
 
 def normalized_frame(results: dict, step: BaseTransform) -> NDArray[np.float32]:
