@@ -1,3 +1,4 @@
+# The released `sirst`.
 _base_ = [
     "../_base_/models/wt-hmff_lite.py",
     "../_base_/datasets/sirst.py",

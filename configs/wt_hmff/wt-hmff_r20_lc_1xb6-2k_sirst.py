@@ -1,4 +1,4 @@
-# The paper-size network under the recipe of the released `sirst`.
+# The paper-size network under the recipe of the slim one.
 _base_ = [
     "../_base_/models/wt-hmff_r20.py",
     "../_base_/datasets/sirst_varied.py",

@@ -1,4 +1,3 @@
-# The released `sirst`.
 _base_ = [
     "../_base_/models/wt-hmff_slim.py",
     "../_base_/datasets/sirst_varied.py",
