@@ -1,4 +1,4 @@
-# The released `irstd1k`.
+# The first stage of the released `irstd1k` and `default`.
 _base_ = [
     "../_base_/models/wt-hmff_slim.py",
     "../_base_/datasets/irstd1k.py",

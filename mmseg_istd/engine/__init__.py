@@ -4,6 +4,7 @@ from mmseg_istd.engine.checkpoint_hook import SafeCheckpointHook
 from mmseg_istd.engine.cpu_amp import CPUAmpOptimWrapper
 from mmseg_istd.engine.distributed import BroadcastBuffersHook
 from mmseg_istd.engine.finite_loss_hook import FiniteLossHook
+from mmseg_istd.engine.frozen_norm_hook import FrozenNormHook
 from mmseg_istd.engine.last_phase_hook import LastPhaseHook
 from mmseg_istd.engine.mining_hook import FalseAlarmMiningHook
 from mmseg_istd.engine.output_hook import ISTDOutputHook
@@ -15,6 +16,7 @@ __all__ = [
     "CPUAmpOptimWrapper",
     "FalseAlarmMiningHook",
     "FiniteLossHook",
+    "FrozenNormHook",
     "ISTDOutputHook",
     "LastPhaseHook",
     "SafeCheckpointHook",
