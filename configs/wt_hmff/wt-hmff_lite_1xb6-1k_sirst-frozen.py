@@ -1,4 +1,4 @@
-# A second stage, after wt-hmff_lite_1xb6-6k_sirst.py.
+# The released `sirst`. Train the config that `load_from` names first.
 _base_ = [
     "../_base_/models/wt-hmff_lite.py",
     "../_base_/datasets/sirst_varied.py",
