@@ -10,9 +10,9 @@ Models:
     In Collection: JDQN-DMN
     Config: configs/jdqn/jdqn-dmn_1xb128-400_trento.py
     Results: [{Task: Land Cover Classification, Dataset: Trento, Metrics: {}}]
-  - Name: jdqn-dmn_1xb128-200_slovenia
+  - Name: jdqn-dmn_smooth_1xb128-200_slovenia
     In Collection: JDQN-DMN
-    Config: configs/jdqn/jdqn-dmn_1xb128-200_slovenia.py
+    Config: configs/jdqn/jdqn-dmn_smooth_1xb128-200_slovenia.py
     Results: [{Task: Land Cover Classification, Dataset: Slovenia, Metrics: {}}]
   - Name: jdqn-dmn_1xb128-1k_houston-pixels
     In Collection: JDQN-DMN
@@ -26,3 +26,29 @@ Models:
     In Collection: WT-HMFF
     Config: configs/wt_hmff/wt-hmff_r20_1xb4-400e_irstd1k.py
     Results: [{Task: Infrared Small Target Detection, Dataset: IRSTD-1k, Metrics: {}}]
+  - Name: wt-hmff_slim_1xb6-8k_all
+    In Collection: WT-HMFF
+    Config: configs/wt_hmff/wt-hmff_slim_1xb6-8k_all.py
+    Weights: mmseg-istd://default
+    Results:
+      - {Task: Infrared Small Target Detection, Dataset: SIRST, Metrics: {}}
+      - {Task: Infrared Small Target Detection, Dataset: IRSTD-1k, Metrics: {}}
+      - {Task: Infrared Small Target Detection, Dataset: NUDT-SIRST, Metrics: {}}
+  - Name: wt-hmff_lite_1xb6-1k_sirst-frozen
+    In Collection: WT-HMFF
+    Config: configs/wt_hmff/wt-hmff_lite_1xb6-1k_sirst-frozen.py
+    Weights: mmseg-istd://sirst
+    Results:
+      - {Task: Infrared Small Target Detection, Dataset: SIRST, Metrics: {}}
+  - Name: wt-hmff_slim_1xb6-4k_irstd1k-frozen
+    In Collection: WT-HMFF
+    Config: configs/wt_hmff/wt-hmff_slim_1xb6-4k_irstd1k-frozen.py
+    Weights: mmseg-istd://irstd1k
+    Results:
+      - {Task: Infrared Small Target Detection, Dataset: IRSTD-1k, Metrics: {}}
+  - Name: wt-hmff_lite_lc_1xb8-9k_nudt
+    In Collection: WT-HMFF
+    Config: configs/wt_hmff/wt-hmff_lite_lc_1xb8-9k_nudt.py
+    Weights: mmseg-istd://nudt
+    Results:
+      - {Task: Infrared Small Target Detection, Dataset: NUDT-SIRST, Metrics: {}}

@@ -51,7 +51,7 @@ def training():
 
 
 def sizes():
-    return _score_table(["sirst", "paper-size_sirst"])
+    return _score_table(["slim_sirst", "paper-size_sirst"])
 
 
 def scorings():

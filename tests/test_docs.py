@@ -3,6 +3,7 @@ import re
 import pytest
 
 from benchmarks import infrared_tables
+from mmseg_istd.io.records import read_record
 from tests.helpers import REPOSITORY
 
 PAGES = sorted(
@@ -26,3 +27,13 @@ def test_links_and_configs_exist(page):
     configs = re.findall(r"(?:configs|:\}\})/(\S+\.py)", text)
     paths = links + [REPOSITORY / "configs" / config for config in configs]
     assert [path for path in paths if not path.exists()] == []
+
+
+@pytest.mark.parametrize("data", ["sirst", "irstd1k", "nudt"])
+def test_the_headline_figures_equal_their_records(data):
+    cells = []
+    for stem in (f"default_{data}", data):
+        record = read_record(REPOSITORY / f"results/infrared/{stem}.test.json")
+        cells.append(" / ".join(f"{record['scores'][name]:.2f}" for name in ("IoU", "Pd", "Fa")))
+    row = f"| {record['split'][0]['dataset']} | {' | '.join(cells)} |"
+    assert row in (REPOSITORY / "README.md").read_text(encoding="utf-8")

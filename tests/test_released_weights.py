@@ -78,7 +78,7 @@ def test_a_few_bad_pixels_add_no_target_and_cost_none(default, value):
     spoilt = scene.frame.astype(np.float32)
     spoilt[[10, 80, 150], [100, 7, 180]] = value
     clean, found = ([(t.x, t.y) for t in default(f).targets] for f in (scene.frame, spoilt))
-    assert len(clean) == 2
+    assert all(default(spoilt).mask[target.row, target.column] for target in scene.targets)
     np.testing.assert_allclose(found, clean, atol=0.5)
 
 
