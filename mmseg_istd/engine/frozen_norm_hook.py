@@ -5,7 +5,6 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
-from torch.nn.modules.batchnorm import _BatchNorm
 
 from mmseg_istd.errors import InputError
 
@@ -30,5 +29,6 @@ class FrozenNormHook(Hook):
         # Each time, since the loop and mining put the whole model back into training mode.
         if runner.iter >= (1 - self.share) * runner.max_iters:
             for module in runner.model.modules():
-                if isinstance(module, _BatchNorm):
+                # MMCV's synchronised norm is no subclass of PyTorch's.
+                if getattr(module, "running_mean", None) is not None:
                     module.eval()

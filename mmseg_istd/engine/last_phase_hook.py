@@ -27,7 +27,8 @@ class LastPhaseHook(Hook):
     def __init__(self, share: float = 0.25, without: Sequence[str] = ("RandomFlipRotate",)) -> None:
         if not 0 <= share <= 1:
             raise InputError(f"share must lie in 0 to 1, got {share}")
-        self.share, self.without = share, without
+        self.share = share
+        self.without = (without,) if isinstance(without, str) else without
 
     def before_train(self, runner: Runner) -> None:
         self._parts = unwrap_dataset(runner.train_dataloader.dataset)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from mmseg_istd.datasets.transforms import (
     BinarizeMask,
@@ -15,6 +16,7 @@ from mmseg_istd.datasets.transforms import (
     RandomTargetRemoval,
     RandomZoomRotate,
 )
+from mmseg_istd.datasets.transforms.removal import remove_targets
 from mmseg_istd.errors import InputError
 
 
@@ -141,6 +143,30 @@ def test_zooming_scales_a_targets_area_by_the_square():
     zoom = RandomZoomRotate(prob=1, zooms=(1.5, 1.5))
     areas = [zoom(dict(frame))["gt_seg_map"].sum() for _ in range(20)]
     assert np.mean(areas) == pytest.approx(225, rel=0.04)
+
+
+def test_zooming_keeps_the_label_of_a_single_pixel():
+    image = np.zeros((40, 50), "f4")
+    image[12, 31] = 1
+    zoom = RandomZoomRotate(prob=1)
+    for _ in range(50):
+        results = zoom(dict(img=image, gt_seg_map=image.astype(np.uint8)))
+        labelled = np.argwhere(results["gt_seg_map"])
+        peak = np.unravel_index(results["img"].argmax(), image.shape)
+        assert len(labelled) and np.abs(labelled - peak).max() <= 1
+
+
+@pytest.mark.parametrize("side", [1, 9, 400])
+def test_a_removed_target_is_the_inverse_cube_mean_of_its_rim(side):
+    frame = np.random.normal(size=(side + 30, side + 40)).astype("f4")
+    mask = np.zeros(frame.shape, bool)
+    mask[15 : 15 + side, 20 : 20 + side] = True
+    filled = remove_targets(frame, mask)
+    hole = filled != frame
+    rim = ndimage.binary_dilation(hole, iterations=2) & ~hole
+    for point in ((15, 20), (15 + side // 2, 20 + side // 3)):
+        weights = np.linalg.norm(np.argwhere(rim) - point, axis=1) ** -3
+        assert filled[point] == pytest.approx(np.average(frame[rim], weights=weights), abs=1e-5)
 
 
 def test_fading_scales_a_target_against_its_background_alone():

@@ -11,7 +11,7 @@ def test_a_transform_stops_for_the_last_share_of_the_run(tiny_config):
             is_cropped.append(data_batch["inputs"][0].shape == (1, 40, 40))
 
     is_cropped = []
-    hook = dict(type="LastPhaseHook", share=0.5, without=["RandomTargetCrop"])
+    hook = dict(type="LastPhaseHook", share=0.5, without="RandomTargetCrop")
     train(tiny_config({"custom_hooks": [hook]}), hooks=[Watch()])
     # The batch of the step that stops it is already drawn.
     assert is_cropped == [True] * 4 + [False] * 2

@@ -115,12 +115,18 @@ class RandomZoomRotate(BaseTransform):
                 array, matrix, (width, height), flags=method, borderMode=cv2.BORDER_REFLECT_101
             )
 
+        def move(points: NDArray) -> NDArray:
+            points = np.rint(points[:, ::-1] @ matrix[:, :2].T + matrix[:, 2]).astype(int)[:, ::-1]
+            return points[((points >= 0) & (points < (height, width))).all(1)]
+
         results["img"] = warp(results["img"], cv2.INTER_CUBIC)
         cover = warp(is_target * np.uint8(255), cv2.INTER_LINEAR)
         results["gt_seg_map"] = (cover > _MIN_COVER).view(np.uint8)
+        # A target of a pixel or two may cover no new pixel enough, and would become background.
+        targets = Components.of_mask(is_target)
+        results["gt_seg_map"][tuple(move(targets.centroids[targets.areas < 4]).T)] = 1
         if len(points := results.get("false_alarms", ())):
-            points = np.rint(points[:, ::-1] @ matrix[:, :2].T + matrix[:, 2]).astype(int)[:, ::-1]
-            results["false_alarms"] = points[((points >= 0) & (points < (height, width))).all(1)]
+            results["false_alarms"] = move(points)
         return results
 
     def _matrix(self, pivot: NDArray) -> NDArray:

@@ -5,7 +5,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 from numpy.typing import NDArray
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from mmseg_istd.components import Components
 from mmseg_istd.datasets.transforms.photometric import log_uniform, normalized_frame
@@ -76,7 +76,12 @@ def remove_targets(frame: NDArray[np.float32], mask: NDArray[np.bool_]) -> NDArr
         hole = ndimage.binary_dilation(mask[window], np.ones((3, 3), bool), _GLOW_PIXELS)
         rim = ndimage.binary_dilation(hole, iterations=2) & ~hole
         if rim.any():
-            offsets = np.argwhere(hole)[:, None] - np.argwhere(rim)
-            weights = np.square(offsets).sum(2) ** -1.5
-            frame[window][hole] = weights @ frame[window][rim] / weights.sum(1)
+            rows, columns = (np.arange(1 - side, side) for side in hole.shape)
+            weights = np.hypot(rows[:, None], columns).clip(1) ** -3
+            # As a convolution, since a table of all pairs takes gigabytes for a large object.
+            total, weight = (
+                signal.fftconvolve(values.astype(np.float64), weights, "same")[hole]
+                for values in (frame[window] * rim, rim)
+            )
+            frame[window][hole] = total / weight
     return frame
