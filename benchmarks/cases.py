@@ -30,7 +30,7 @@ from mmseg_istd.models import WTConv2d
 
 CONFIGS = {
     "paper": configs_dir() / "wt_hmff/wt-hmff_r20_1xb4-400e_sirst.py",
-    "lite": configs_dir() / "wt_hmff/wt-hmff_slim_1xb6-2k_sirst.py",
+    "slim": configs_dir() / "wt_hmff/wt-hmff_slim_1xb6-2k_sirst.py",
 }
 
 

@@ -86,7 +86,7 @@ _PLAIN_LAYERS = {WTConv2d: PlainWTConv2d, HMFF: PlainHMFF, WinogradConv2d: nn.Co
 @MODELS.register_module()
 class PlainWTResNet(_PlainPart, WTResNet):
     def forward(self, x):
-        features = []
+        x, features = self.contrast(x).contiguous(), []
         for level in self.levels:
             x = level(x)
             features.append(x)

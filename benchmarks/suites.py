@@ -45,14 +45,14 @@ def training(options, folder):
     scenes = cases.write_scenes(folder, 40, (256, 320))
     step = partial(cases.training_step, "paper", scenes, 1)
     yield "Training step, paper's recipe", {"ours": step} | _plain(step)
-    step = partial(cases.training_step, "lite", scenes, 5)
-    ours = {"ours": step, "model and optimiser alone": partial(cases.bare_step, "lite", scenes, 5)}
-    yield "Training step, lite", ours | _plain(step)
+    step = partial(cases.training_step, "slim", scenes, 5)
+    ours = {"ours": step, "model and optimiser alone": partial(cases.bare_step, "slim", scenes, 5)}
+    yield "Training step, slim", ours | _plain(step)
 
 
 def validation(options, folder):
-    run = partial(cases.validation, "lite", cases.write_scenes(folder, 20, (213, 317)))
-    yield "Validation, lite, 20 frames of 213×317", {"ours": run} | _plain(run)
+    run = partial(cases.validation, "slim", cases.write_scenes(folder, 20, (213, 317)))
+    yield "Validation, slim, 20 frames of 213×317", {"ours": run} | _plain(run)
 
 
 def scoring(options, folder):

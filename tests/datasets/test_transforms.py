@@ -147,12 +147,14 @@ def test_zooming_scales_a_targets_area_by_the_square():
 
 def test_zooming_keeps_the_label_of_a_single_pixel():
     image = np.zeros((40, 50), "f4")
-    image[12, 31] = 1
+    image[20, 24] = 1
     zoom = RandomZoomRotate(prob=1)
     for _ in range(50):
         results = zoom(dict(img=image, gt_seg_map=image.astype(np.uint8)))
-        labelled = np.argwhere(results["gt_seg_map"])
-        peak = np.unravel_index(results["img"].argmax(), image.shape)
+        # Farther out lie its mirror images.
+        near = np.s_[14:27, 18:31]
+        labelled = np.argwhere(results["gt_seg_map"][near])
+        peak = np.unravel_index(results["img"][near].argmax(), (13, 13))
         assert len(labelled) and np.abs(labelled - peak).max() <= 1
 
 

@@ -72,7 +72,11 @@ def test_ablations_are_what_their_names_say(variant, wavelet, levels, fusions):
     assert count(model, HMFF) == fusions
 
 
-@pytest.mark.parametrize("path", [PAPER_CONFIG, SYNTHETIC_CONFIG], ids=["paper", "lite"])
+@pytest.mark.parametrize(
+    "path",
+    [PAPER_CONFIG, SYNTHETIC_CONFIG, configs_dir() / "wt_hmff/wt-hmff_slim_1xb6-2k_sirst.py"],
+    ids=["paper", "lite", "slim"],
+)
 @pytest.mark.parametrize("size", [(1, 1), (5, 70), (173, 200)])
 def test_fast_paths_equal_the_plain_form(path, size):
     model, plain = randomize(build(path)).eval(), build(path, PLAIN_OPTIONS).eval()
