@@ -21,8 +21,8 @@ from tests.helpers import GREY, SCENE, write_frames, write_video
 @pytest.fixture
 def detect(trained_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda *inputs, out="out": main(
-        ["detect", *map(str, inputs), "--out", out, "--model", str(trained_run)]
+    return lambda *inputs, out="out", model=trained_run: main(
+        ["detect", *map(str, inputs), "--out", out, "--model", str(model)]
     )
 
 
@@ -102,7 +102,7 @@ def test_stacks_and_videos_give_a_result_for_each_frame(detect, trained_run):
 def test_the_json_holds_the_rows_of_the_csv(detect):
     for name in "ab":
         write_image(f"in/{name}.png", GREY)
-    assert detect("in") == 0
+    assert detect("in", model="default") == 0
     targets = json.loads(Path("out/detections.json").read_bytes())["targets"]
     assert targets == [
         {key: text if key == "file" else float(text) for key, text in row.items()} for row in rows()
