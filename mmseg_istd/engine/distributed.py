@@ -1,6 +1,7 @@
 """What runs of several processes need beyond MMEngine's own support."""
 
 import atexit
+import time
 from unittest import mock
 
 import torch
@@ -9,6 +10,8 @@ from mmengine.dist import broadcast, init_dist, is_distributed
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
+
+_GLOO_SETTLING_SECONDS = 0.5
 
 
 def join_cpu_processes(config: Config) -> None:
@@ -20,13 +23,20 @@ def join_cpu_processes(config: Config) -> None:
         settings = config.get("env_cfg", {}).get("dist_cfg", {})
         with mock.patch("torch.cuda.set_device"):
             init_dist(config.launcher, **{**settings, "backend": "gloo"})
-        atexit.register(torch.distributed.destroy_process_group)
+        atexit.register(_leave)
     default_wrapper = dict(
         broadcast_buffers=False, find_unused_parameters=config.get("find_unused_parameters", False)
     )
     config.model_wrapper_cfg = dict(
         config.get("model_wrapper_cfg") or default_wrapper, device_ids=None
     )
+
+
+def _leave() -> None:
+    # Gloo's threads need the GIL to free their last exchange, and abort the process if Python is
+    # shutting down by then. PyTorch has no call that waits for them, and a barrier is an exchange.
+    time.sleep(_GLOO_SETTLING_SECONDS)
+    torch.distributed.destroy_process_group()
 
 
 @HOOKS.register_module()
