@@ -25,11 +25,12 @@ from mmseg_istd.io.records import read_record
 from mmseg_istd.io.splits import find_folders
 from tests.helpers import REPOSITORY, SCENE
 
-RECORDS = {
-    "sirst": "sirst",
-    "irstd1k": "irstd1k",
-    "nudt": "nudt",
-    **{f"default_{data}": "default" for data in ("sirst", "irstd1k", "nudt")},
+PACKAGED, DATA_SETS = released_weights(), ("sirst", "irstd1k", "nudt")
+# The weights behind each record, with those outside the wheel.
+WEIGHTS = {
+    **{data: PACKAGED[data] for data in DATA_SETS},
+    **{f"default_{data}": PACKAGED["default"] for data in DATA_SETS},
+    **{path.stem: path for path in sorted(REPOSITORY.glob("weights/*.safetensors"))},
 }
 
 
@@ -39,14 +40,15 @@ def default():
 
 
 @pytest.mark.parametrize("step", [12, pytest.param(1, marks=pytest.mark.slow)])
-@pytest.mark.parametrize(("file", "name"), RECORDS.items())
-def test_released_weights_give_the_counts_of_their_records(file, name, step, data_root):
+@pytest.mark.parametrize("file", WEIGHTS)
+def test_released_weights_give_the_counts_of_their_records(file, step, data_root):
     record = read_record(REPOSITORY / f"results/infrared/{file}.test.json")
-    weights = released_weights()[name].read_bytes()
+    path = WEIGHTS[file]
+    weights = path.read_bytes()
     assert hashlib.sha256(weights).hexdigest() == record["checkpoint"]["sha256"]
-    assert len(weights) < 3e6
+    assert len(weights) < 3e6 or path not in PACKAGED.values()
     images, masks = map(NamedFiles, find_folders(data_root / record["split"][0]["dataset"]))
-    names, detector, counts = record["names"][::step], Detector(name, device="cpu"), []
+    names, detector, counts = record["names"][::step], Detector(path, device="cpu"), []
     for image, mask in zip(images.find(names, "image"), masks.find(names, "mask"), strict=True):
         probability = detector(image).probability
         counts.append(count_frame(probability, read_mask(mask, probability.shape)))

@@ -158,6 +158,11 @@ def test_zooming_keeps_the_label_of_a_single_pixel():
         assert len(labelled) and np.abs(labelled - peak).max() <= 1
 
 
+def test_zooming_an_empty_frame_adds_no_label():
+    frame = dict(img=np.zeros((40, 50), "f4"), gt_seg_map=np.zeros((40, 50), np.uint8))
+    assert not RandomZoomRotate(prob=1)(frame)["gt_seg_map"].any()
+
+
 @pytest.mark.parametrize("side", [1, 9, 400])
 def test_a_removed_target_is_the_inverse_cube_mean_of_its_rim(side):
     frame = np.random.normal(size=(side + 30, side + 40)).astype("f4")
