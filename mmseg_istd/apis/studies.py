@@ -16,7 +16,7 @@ from mmengine.config import Config
 from mmseg.registry import DATASETS, MODELS
 
 from mmseg_istd.apis.config import build_runner
-from mmseg_istd.datasets.scene_splits import OPTIMISTIC_METHODS
+from mmseg_istd.datasets.scene_splits import OPTIMISTIC_METHODS, each_fold
 from mmseg_istd.engine.checkpoints import weights_only_loading
 from mmseg_istd.engine.provenance import describe_code, describe_hardware
 from mmseg_istd.errors import InputError
@@ -26,7 +26,6 @@ from mmseg_istd.io.files import PathLike
 from mmseg_istd.io.records import read_record, to_json, write_record
 
 _LOADERS = ("train_dataloader", "test_dataloader")
-_VALIDATION_FOLDS = 4
 _DEFAULT_VALUES: dict[str, Sequence[float]] = {
     "epochs": (20, 40, 60, 80, 100),
     "fraction": (0.6, 0.7, 0.8, 0.9),
@@ -205,10 +204,8 @@ def _run_configs(config: Config, variant: _Variant, seed: int, split: str) -> li
     config.default_hooks.update(checkpoint=None, logger=None)
     dataset = config.train_dataloader.dataset
     if split == "val":
-        validation = dataset.get("validation") or {}
-        folds = range(validation.get("folds", _VALIDATION_FOLDS))
         subsets = "train", "val"
-        changes = [{"validation": {**validation, "fold": fold}} for fold in folds]
+        changes = [{"validation": fold} for fold in each_fold(dataset.get("validation"))]
     else:
         subsets = "trainval" if any(variant.splits) else dataset.get("subset", "trainval"), "test"
         chosen = [options or dataset.get("split") for options in variant.splits]

@@ -1,5 +1,6 @@
 """Ways to part a map of class indices, negative where unlabelled, into training and held-out."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from mmseg_istd.errors import InputError
 
 UNLABELLED = -1
+DEFAULT_FOLDS = 4
 OPTIMISTIC_METHODS = ("random", "kfold")
 OPTIMISM_NOTE = "This split holds out neighbours of training pixels, so its scores are optimistic."
 
@@ -28,10 +30,16 @@ def split_labels(
     return np.where(training, label_map, UNLABELLED), np.where(held_out, label_map, UNLABELLED)
 
 
+def each_fold(options: Mapping[str, Any] | None) -> list[dict[str, Any]]:
+    """The arguments of :func:`split_labels` for every fold of a split."""
+    options = options or {}
+    return [{**options, "fold": fold} for fold in range(options.get("folds", DEFAULT_FOLDS))]
+
+
 def _blocks(
-    label_map: np.ndarray, *, block_size: int = 32, gap: int = 7, **options: int
+    label_map: np.ndarray, *, block_size: int = 32, gap: int = 7, **options: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Hold out whole squares, less their pixels within ``gap`` of a training pixel."""
+    """Hold out whole squares, more than ``gap`` pixels from any training pixel."""
     if block_size < 1 or gap < 0:
         raise InputError(f"block_size must be positive and gap not negative: {block_size}, {gap}")
     rows, columns = np.indices(label_map.shape) // block_size
@@ -39,7 +47,7 @@ def _blocks(
 
 
 def _regions(
-    label_map: np.ndarray, *, gap: int = 0, **options: int
+    label_map: np.ndarray, *, gap: int = 0, **options: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Hold out whole connected regions of labelled pixels."""
     regions, _ = ndimage.label(label_map >= 0, np.ones((3, 3)))
@@ -70,11 +78,15 @@ def _hold_out_groups(
     label_map: np.ndarray,
     groups: np.ndarray,
     gap: int,
-    folds: int = 4,
+    folds: int = DEFAULT_FOLDS,
     fold: int = 0,
     seed: int = 0,
+    gap_from: str = "held_out",
 ) -> tuple[np.ndarray, np.ndarray]:
+    """``gap_from`` names the side that gives up the gap's pixels."""
     _check_fold(folds, fold)
+    if gap_from not in ("held_out", "training"):
+        raise InputError(f"gap_from is 'held_out' or 'training', not {gap_from!r}")
     labelled = label_map >= 0
     labels, groups = label_map[labelled], groups[labelled]
     if len(np.unique(groups)) < folds or np.bincount(labels).max() < folds:
@@ -88,6 +100,8 @@ def _hold_out_groups(
     held_out = np.zeros_like(labelled)
     held_out[labelled] = chosen
     training = labelled & ~held_out
+    if gap_from == "training":
+        return training & ~ndimage.maximum_filter(held_out, 2 * gap + 1), held_out
     return training, held_out & ~ndimage.maximum_filter(training, 2 * gap + 1)
 
 

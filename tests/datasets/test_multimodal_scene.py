@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from mmseg_istd.apis.config import load_config
 from mmseg_istd.datasets import MultimodalSceneDataset
-from mmseg_istd.datasets.scene_splits import split_labels
+from mmseg_istd.datasets.scene_splits import each_fold, split_labels
 from mmseg_istd.errors import InputError, MissingInputError
 from mmseg_istd.models import MultimodalClassifier
 
@@ -91,6 +91,18 @@ def test_blocks_stay_whole_and_apart(seed, gap, fold):
     train, test = np.argwhere(train >= 0), np.argwhere(test >= 0)
     assert cdist(train, test, "chebyshev").min() > gap
     assert cdist(train // 8, test // 8).min() > 0
+
+
+@settings(max_examples=10, derandomize=True, deadline=None)
+@given(seed=st.integers(0, 99), gap=st.integers(0, 2))
+def test_with_the_gap_from_training_every_label_is_held_out_once(seed, gap):
+    options = dict(block_size=8, gap=gap, gap_from="training", folds=5, seed=seed)
+    folds = [split_labels(LABELS - 1, **fold) for fold in each_fold(options)]
+    np.testing.assert_array_equal(sum(held_out >= 0 for _, held_out in folds), LABELS > 0)
+    labelled = np.argwhere(LABELS > 0)
+    for train, held_out in folds:
+        is_far = cdist(labelled, np.argwhere(held_out >= 0), "chebyshev").min(1) > gap
+        np.testing.assert_array_equal(np.argwhere(train >= 0), labelled[is_far])
 
 
 def test_a_class_in_one_region_always_trains():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.stats import rankdata
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
@@ -183,6 +184,26 @@ def test_min_detail_drops_a_cloudy_band():
         BandProjection(6, min_detail=2).fit(values)
 
 
+def test_min_deviation_drops_an_overcast_band():
+    values = np.random.default_rng(0).normal(size=(20, 20, 4)) * [1, 0.3, 0.8, 50]
+    projection = BandProjection(4, min_deviation=0.5)
+    projection.fit(values)
+    assert (projection.basis.abs().amax(1) > 1e-6).tolist() == [True, False, True, True]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_kept_bands_are_their_ranks_and_say_nothing_where_dropped_or_missing(order):
+    values = np.random.default_rng(0).exponential(size=(30, 40, 5)).astype(np.float32)
+    values[..., 1], values[..., 2], values[..., 3] = values[..., 1].round(), 7, np.nan
+    values[:3, :, 4] = np.nan
+    projection = BandProjection(5, keep_bands=True)
+    projection.fit(values)
+    table = values.reshape(-1, 5)
+    ranks = (rankdata(table, axis=0, nan_policy="omit") - 0.5) / np.isfinite(table).sum(0)
+    found = projection(np.asarray(values, order=order))["spectrum"].reshape(-1, 5)
+    np.testing.assert_allclose(found, np.nan_to_num(ranks - 0.5) * 12**0.5, atol=0.02)
+
+
 def test_prior_shift_is_bayes_rule_with_the_mapped_class_shares():
     truth = np.tile(np.arange(20) >= 16, (20, 1)).astype(int)
     scene = scene_of(height=truth + np.random.default_rng(0).normal(0, 0.05, truth.shape))
@@ -212,6 +233,26 @@ def test_smoothing_is_a_gaussian_mean_of_the_neighbours_with_data():
     np.testing.assert_allclose(scored["probabilities"], smooth[6, 10], atol=1e-6)
 
 
+def test_scores_of_a_diffused_map_follow_the_weights_and_the_scene():
+    model, other = (trained_classifier(SCENE, LABEL_MAP, n, diffusion_steps=3) for n in (1, 5))
+    elsewhere, _ = generate_land_cover((24, 30), dict(hs=6, sar=2), 3, seed=1)
+    pixels = torch.arange(0, 720, 7)
+
+    def check(scene):
+        expected = model.classify(scene).reshape(-1, 3)[pixels]
+        np.testing.assert_allclose(model(scene, None, pixels).exp(), expected, atol=1e-6)
+
+    check(elsewhere)
+    check(SCENE)
+    model.load_state_dict(other.state_dict())
+    check(SCENE)
+    model.fusion = MajorityVoteFusion(2, 3)
+    model.eval()
+    check(SCENE)
+    diffused, model.diffusion_steps = model.classify(SCENE), 0
+    assert abs(diffused - model.classify(SCENE)).max() > 0.01
+
+
 def test_stages_keep_their_order_in_a_config_with_sorted_keys():
     pipeline = dict(sorted(full_pipeline().items()))
     model = MultimodalClassifier(dict(hs=3), 2, scene_pipeline=pipeline)
@@ -230,6 +271,17 @@ def test_patch_statistics_equal_those_of_a_cut_patch():
     np.testing.assert_allclose(found, [patch.mean(), patch.std(), np.mean(roughness)], atol=1e-6)
 
 
+def test_spectrum_windows_average_the_pixels_with_data():
+    generator = np.random.default_rng(0)
+    valid = generator.random((9, 9, 1)) < 0.7
+    valid[:3, :3] = False
+    spectrum = generator.normal(size=(9, 9, 2)).astype(np.float32) * valid
+    maps = dict(image=spectrum, spectrum=spectrum, valid=valid)
+    context = PatchStatistics([], spectrum_windows=[3])(maps)["context"]
+    expected = spectrum[4:7, 3:6].mean((0, 1), where=valid[4:7, 3:6])
+    np.testing.assert_allclose(context[[5, 1], [4, 1]], [expected, [0, 0]], atol=1e-6)
+
+
 @pytest.mark.parametrize("stage", list(full_pipeline()))
 def test_each_stage_changes_the_features_and_can_be_switched_off(stage):
     pipelines = full_pipeline(), full_pipeline() | {stage: None}
@@ -239,7 +291,8 @@ def test_each_stage_changes_the_features_and_can_be_switched_off(stage):
     assert np.isfinite(models[1].classify(SCENE)).all()
 
 
-def test_awkward_data_just_works():
+@pytest.mark.parametrize("keep_bands", [False, True])
+def test_awkward_data_just_works(keep_bands):
     generator = np.random.default_rng(0)
     truth = np.zeros((30, 30), int)
     truth[:, 15:], truth[:6, :6] = 1, 2
@@ -251,8 +304,9 @@ def test_awkward_data_just_works():
     label_map[[0, 1, 2, 3, 4, 5, 5], [0, 4, 2, 5, 1, 0, 5]] = 2  # A class with seven samples.
     scene = scene_of(hs=hs, sar=sar, flat=np.full((30, 30), 0.1))
     scene.modalities["flat"].values[23:25] = np.nan
-    modalities = dict(hs=dict(bands=5, unit_length=True), sar=1, flat=1)
+    modalities = dict(hs=dict(bands=5, unit_length=True, keep_bands=keep_bands), sar=1, flat=1)
     options = dict(modalities=modalities, scene_pipeline=full_pipeline(), joint_branch=True)
+    options["diffusion_steps"] = 2 * keep_bands
     probabilities = trained_classifier(scene, label_map, 60, **options).classify(scene)
 
     covered = np.ones((30, 30), bool)
@@ -289,10 +343,21 @@ def test_other_bands_or_stages_than_the_checkpoints_are_refused():
             other.load_state_dict(model.state_dict())
 
 
+def test_weights_for_ranks_and_for_components_are_not_mixed_up():
+    ranks, components = (
+        MultimodalClassifier(dict(hs=dict(bands=3, keep_bands=keep)), 2) for keep in (True, False)
+    )
+    for model, other in [(ranks, components), (components, ranks)]:
+        with pytest.raises(InputError, match="trained with the keep_bands"):
+            model.load_state_dict(other.state_dict(), strict=False)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         (dict(num_classes=2), "3 classes"),
+        (dict(diffusion_steps=2.5), "diffusion_steps"),
+        (dict(diffusion_steps=10**6), "diffusion_steps"),
         (dict(branch=dict(order=1)), "order"),
         (dict(branch=dict(members=1)), "members"),
         (dict(branch=dict(discount=1)), "discount"),

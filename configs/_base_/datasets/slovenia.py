@@ -8,7 +8,8 @@ scene = dict(
     test_labels="test.png",
     classes=["Forest", "Grassland", "Shrubland", "Artificial surface"],
     label_values=[2, 3, 4, 8],
-    validation=dict(method="blocks", block_size=25, gap=0),
+    # Rare classes lie in so few places that a fold of large blocks would take most of one away.
+    validation=dict(method="blocks", block_size=12, gap=3, gap_from="training", folds=10),
 )
 train_dataloader = dict(dataset=scene)
 test_dataloader = dict(dataset=scene)

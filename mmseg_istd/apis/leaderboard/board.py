@@ -90,9 +90,9 @@ def _classify(record: dict[str, Any]) -> tuple[str, str]:
         return "reported" if kind == "reported" else f"of kind {kind}", "test"
     role = " and ".join(sorted({part["role"] for part in record.get("split") or ()})) or "test"
     scores = record.get("scores") or {}
-    if record.get("variants"):
+    if record.get("variants") or record.get("scenes"):
         return "land cover", record.get("scored") or "test"
-    if record.get("scenes") or "OA" in scores:
+    if "OA" in scores:
         return "land cover", role
     if record.get("frames") or "Pd" in scores:
         return "infrared", role

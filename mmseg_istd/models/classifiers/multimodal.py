@@ -1,16 +1,14 @@
 """The whole classifier: scene pipeline, a JDQN for each modality, and their fusion."""
 
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
 from mmengine.model import BaseModel
 from mmseg.registry import MODELS, TRANSFORMS
-from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -19,12 +17,13 @@ from mmseg_istd.io.rasters import Scene
 from mmseg_istd.models.classifiers.jdqn import JDQN, TEXTURES, Features
 from mmseg_istd.models.classifiers.patches import PATCH_SIZE, cut_patches
 from mmseg_istd.models.classifiers.projection import BandProjection
+from mmseg_istd.models.classifiers.smoothing import diffuse, smooth
 from mmseg_istd.models.classifiers.stages import Maps, add_context
 
 FORMAT_VERSION = 1
 _CHUNK_PIXELS = 2048
 _PRIOR_PIXELS = 8192
-_MAX_SMOOTHING = 32
+_MAX_SMOOTHING, _MAX_DIFFUSION_STEPS = 32, 1000
 _FOLD_BLOCK, _RUNS_PER_FOLD = 16, 3
 _PAPER_ORDER = ("patch", "kalman", "meyer", "deepjoint", "lvp", "orb", "moments")
 _KEPT_MAPS = ("spectrum", "context", *TEXTURES, "valid")
@@ -63,6 +62,7 @@ class MultimodalClassifier(BaseModel):
             the scene's own as the model maps it (1). It raises overall accuracy at the cost of
             rare classes, when the labels were drawn in equal numbers from an unequal scene.
         smoothing: Deviation, in pixels, of a Gaussian that averages neighbours' probabilities.
+        diffusion_steps: Rounds of sharing probabilities between neighbours that look alike.
     """
 
     recipe: Tensor
@@ -80,6 +80,7 @@ class MultimodalClassifier(BaseModel):
         joint_branch: bool = False,
         prior_shift: float = 0.0,
         smoothing: float = 0.0,
+        diffusion_steps: int = 0,
         data_preprocessor: dict | None = None,
     ) -> None:
         super().__init__(data_preprocessor)
@@ -87,7 +88,12 @@ class MultimodalClassifier(BaseModel):
             raise InputError("modalities must name at least one modality and its band count")
         if not 0 <= smoothing <= _MAX_SMOOTHING:
             raise InputError(f"smoothing must lie in 0 to {_MAX_SMOOTHING} pixels, got {smoothing}")
-        self.smoothing = smoothing
+        if not isinstance(diffusion_steps, int) or not 0 <= diffusion_steps <= _MAX_DIFFUSION_STEPS:
+            raise InputError(
+                f"diffusion_steps must be a whole number from 0 to {_MAX_DIFFUSION_STEPS}, "
+                f"got {diffusion_steps!r}"
+            )
+        self.smoothing, self.diffusion_steps = smoothing, diffusion_steps
         self.names, self.num_classes = list(modalities), num_classes
         self.joint_branch = joint_branch and len(modalities) > 1
         self.prior_shift = prior_shift
@@ -128,11 +134,18 @@ class MultimodalClassifier(BaseModel):
         }
         if self.patch_size is not None:
             recipe["patch_size"] = self.patch_size
+        if any(keep_bands := [projection.keep_bands for projection in self.projections]):
+            recipe["keep_bands"] = keep_bands
         self.register_buffer("recipe", torch.tensor(list(json.dumps(recipe).encode())).byte())
         self.register_buffer("fitted", torch.tensor(False))
         self.register_buffer("label_counts", torch.ones(num_classes))
         self._described: tuple[Scene, list[Maps]] | None = None
         self._training: _TrainingPixels | None = None
+        self._mapped: tuple[Scene, np.ndarray] | None = None
+
+    def train(self, mode: bool = True) -> Self:
+        self._mapped = None  # Every validation and test begins here, with new weights.
+        return super().train(mode)
 
     def forward(
         self, scene: Scene, label_map: np.ndarray, pixels: Tensor, mode: str = "tensor"
@@ -146,11 +159,14 @@ class MultimodalClassifier(BaseModel):
                 log-probabilities, and ``'predict'`` a dict for each pixel.
         """
         if mode == "loss":
+            self._mapped = None
             return self._loss(self._training_pixels(scene, label_map), pixels)
         positions = pixels.cpu().numpy()
-        if self.smoothing:
-            probabilities = self.classify(scene, positions).reshape(-1, self.num_classes)[positions]
-            scores = torch.from_numpy(probabilities).to(self.fitted.device).log()
+        if self.smoothing or self.diffusion_steps:
+            # A pixel depends on its surroundings, so all batches read one map of the scene.
+            if self._mapped is None or self._mapped[0] is not scene:
+                self._mapped = scene, self.classify(scene).reshape(-1, self.num_classes)
+            scores = torch.from_numpy(self._mapped[1][positions]).to(self.fitted.device).log()
         else:
             maps = self.describe(scene)
             scores = self._score(maps, positions, self._prior_offsets(maps))
@@ -168,7 +184,7 @@ class MultimodalClassifier(BaseModel):
             except InputError as error:
                 raise InputError(f"modality {name!r} cannot be used: {error}") from error
         self.fitted.fill_(True)
-        self._described = self._training = None
+        self._described = self._training = self._mapped = None
         positions, labels = self._labelled(label_map)
         self.label_counts.copy_(labels.bincount(minlength=self.num_classes))
         tables = self._gather(self.describe(scene), positions)
@@ -195,24 +211,18 @@ class MultimodalClassifier(BaseModel):
         return self._described[1]
 
     @torch.no_grad()
-    def classify(self, scene: Scene, only: np.ndarray | None = None) -> np.ndarray:
-        """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data.
-
-        With ``only``, just the pixels at these row-major positions are valid.
-        """
+    def classify(self, scene: Scene) -> np.ndarray:
+        """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data."""
         maps = self.describe(scene)
         positions, offsets = _covered(maps), self._prior_offsets(maps)
-        radius = math.ceil(3 * self.smoothing)
-        if only is not None:
-            is_wanted = np.zeros(scene.shape, bool)
-            is_wanted.flat[only] = True
-            positions = positions[ndimage.maximum_filter(is_wanted, 2 * radius + 1).flat[positions]]
         probabilities = np.full((np.prod(scene.shape), self.num_classes), np.nan, np.float32)
         for start in range(0, len(positions), _CHUNK_PIXELS):
             chunk = positions[start : start + _CHUNK_PIXELS]
             probabilities[chunk] = self._score(maps, chunk, offsets).exp().cpu().numpy()
         probabilities = probabilities.reshape(*scene.shape, -1)
-        return _smooth(probabilities, self.smoothing, radius) if radius else probabilities
+        if self.diffusion_steps:
+            probabilities = diffuse(probabilities, maps, self.diffusion_steps)
+        return smooth(probabilities, self.smoothing) if self.smoothing else probabilities
 
     def trace(self, scene: Scene) -> dict[str, dict[str, np.ndarray]]:
         """For each modality, an ``(H, W)`` view of its input and of what each stage makes."""
@@ -331,13 +341,13 @@ class MultimodalClassifier(BaseModel):
         if (stored := state_dict.get(f"{prefix}recipe")) is None:
             raise InputError("the checkpoint is not of a MultimodalClassifier")
         ours, theirs = (json.loads(bytes(recipe.tolist())) for recipe in (self.recipe, stored))
-        for key in ours:
-            if theirs.get(key) != ours[key]:
+        for key in ours | theirs:
+            if theirs.get(key) != ours.get(key):
                 raise InputError(
                     f"the checkpoint was trained with the {key} {theirs.get(key)}, but this model "
-                    f"has {ours[key]}"
+                    f"has {ours.get(key)}"
                 )
-        self._described = self._training = None
+        self._described = self._training = self._mapped = None
         state_dict[f"{prefix}recipe"] = self.recipe
         super()._load_from_state_dict(state_dict, prefix, *arguments)
 
@@ -348,15 +358,6 @@ def _in_running_order(pipeline: Mapping[str, dict | None]) -> dict[str, dict]:
     if names == sorted(names) and set(names) <= set(_PAPER_ORDER):
         names.sort(key=_PAPER_ORDER.index)
     return {name: stage for name in names if (stage := pipeline[name])}
-
-
-def _smooth(probabilities: np.ndarray, deviation: float, radius: int) -> np.ndarray:
-    """Average over the neighbours that have data; a pixel without data stays NaN."""
-    blurred = ndimage.gaussian_filter(
-        np.nan_to_num(probabilities), (deviation, deviation, 0), mode="constant", radius=radius
-    )
-    blurred[np.isnan(probabilities)] = np.nan
-    return blurred / blurred.sum(-1, keepdims=True)
 
 
 def _covered(maps: list[Maps]) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Scaling and principal components of one modality, fitted once and kept in the checkpoint."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -13,6 +15,7 @@ from mmseg_istd.io.rasters import has_data
 _FIT_PIXELS = 20_000
 _CHUNK_VALUES = 2**19
 _RANKS = np.linspace(0, 1, 256)
+_RANK_DEVIATION = 12**-0.5
 _TINY = 1e-12
 _DETAIL_WINDOW = 9
 
@@ -34,11 +37,16 @@ class BandProjection(nn.Module):
             a weak band is mostly noise.
         min_detail: Drop bands with less than this share of their deviation inside 9×9 windows.
             A cloudy date in a time series is such a band, and tells only where a pixel lies.
+        min_deviation: Drop bands whose deviation is below this share of the median band's. An
+            overcast date is nearly flat, and scaling would blow up the texture of its clouds.
+        keep_bands: Make the spectrum of each band's rank, and not of components. It keeps the
+            weak differences that few components lose, but takes memory for every band.
     """
 
     mean: Tensor
     basis: Tensor
     quantiles: Tensor
+    band_quantiles: Tensor
 
     def __init__(
         self,
@@ -50,16 +58,21 @@ class BandProjection(nn.Module):
         unit_length: bool = False,
         standardise: bool = True,
         min_detail: float = 0.0,
+        min_deviation: float = 0.0,
+        keep_bands: bool = False,
     ) -> None:
         super().__init__()
         self.bands, self.whitening, self.unit_length = bands, whitening, unit_length
         self.standardise, self.min_detail = standardise, min_detail
+        self.min_deviation, self.keep_bands = min_deviation, keep_bands
         width = bands + unit_length
         self.components = min(components, width)
         self.image_components = min(image_components, self.components)
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("basis", torch.zeros(width, self.components))
         self.register_buffer("quantiles", torch.zeros(self.image_components, len(_RANKS)))
+        if keep_bands:
+            self.register_buffer("band_quantiles", torch.zeros(width, len(_RANKS)))
 
     def fit(self, values: np.ndarray) -> None:
         """Fit to an even sample of the ``(H, W, bands)`` raster."""
@@ -72,10 +85,17 @@ class BandProjection(nn.Module):
         mean, deviation = sample.mean(0).filled(0), sample.std(0).filled(0)
         # A constant band gets no weight, so it cannot blow up in a scene where it varies.
         used = deviation > 1e-7 * abs(mean)
-        if self.min_detail:
-            used[: self.bands] &= _detail_shares(values) >= self.min_detail
+        if used.any() and (self.min_detail or self.min_deviation):
+            used[: self.bands] &= self._clear_bands(values, deviation[: self.bands])
             if not used.any():
-                raise InputError(f"no band reaches min_detail={self.min_detail}")
+                raise InputError(
+                    f"no band reaches min_detail={self.min_detail} and "
+                    f"min_deviation={self.min_deviation}"
+                )
+        if self.keep_bands:
+            # A dropped band gets equal quantiles, which give every value the middle rank.
+            kept = np.where(used, sample.filled(np.nan), 0)
+            self.band_quantiles.copy_(torch.from_numpy(np.nanquantile(kept, _RANKS, axis=0).T))
         scale = used / np.where(used & self.standardise, deviation, 1)
         self.mean.copy_(torch.from_numpy(mean))
         if scale.any():
@@ -92,33 +112,31 @@ class BandProjection(nn.Module):
     def forward(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """Return ``spectrum``, ``image`` and ``valid`` maps of the ``(H, W, bands)`` raster."""
         valid = has_data(values)
-        scores = self._project_raster(values)
+        scores = _by_strips(self._project, values, self.components)
         image = np.zeros((*valid.shape, self.image_components), np.float32)
         for index, quantiles in enumerate(self.quantiles.cpu().numpy()):
-            # Tied values take their middle rank.
-            levels, tie = np.unique(quantiles, return_inverse=True)
-            ranks = np.bincount(tie, _RANKS) / np.bincount(tie)
-            image[valid, index] = np.interp(scores[valid, index], levels, ranks)
+            image[valid, index] = _rank(scores[valid, index], quantiles)
         if valid.any() and not valid.all():
             # Filling holes from their rim adds no edge for the spatial stages to find.
             nearest = ndimage.distance_transform_edt(
                 ~valid, return_distances=False, return_indices=True
             )
             image = image[tuple(nearest)]
-        spectrum = np.arcsinh(scores, out=scores)  # Linear near zero, and tames outliers.
+        if self.keep_bands:
+            spectrum = _by_strips(self._rank_bands, values, len(self.band_quantiles))
+        else:
+            spectrum = np.arcsinh(scores, out=scores)  # Linear near zero, and tames outliers.
         return {"spectrum": spectrum, "image": image, "valid": valid[..., None]}
 
-    def _project_raster(self, values: np.ndarray) -> np.ndarray:
-        """Project in strips that lie together in memory. MAT files are column-major."""
-        scores = np.empty((*values.shape[:2], self.components), np.float32)
-        axis = int(values.strides[0] < values.strides[1])
-        source, target = values.swapaxes(0, axis), scores.swapaxes(0, axis)
-        step = max(1, _CHUNK_VALUES // source[0].size)
-        for start in range(0, len(source), step):
-            strip = source[start : start + step]
-            projected = self._project(strip.reshape(-1, self.bands))
-            target[start : start + step] = projected.reshape(*strip.shape[:2], -1)
-        return scores
+    def _clear_bands(self, values: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+        clear = deviation >= self.min_deviation * np.median(deviation)
+        return clear & (_detail_shares(values) >= self.min_detail) if self.min_detail else clear
+
+    def _rank_bands(self, pixels: np.ndarray) -> np.ndarray:
+        """Ranks with zero mean and unit deviation. A missing value takes the middle one."""
+        pairs = zip(self._split_length(pixels).T, self.band_quantiles.cpu().numpy(), strict=True)
+        ranks = np.column_stack([_rank(band, quantiles) for band, quantiles in pairs])
+        return np.nan_to_num((ranks - 0.5) / _RANK_DEVIATION)
 
     def _project(self, pixels: np.ndarray) -> np.ndarray:
         centred = self._split_length(pixels) - self.mean.cpu().numpy()
@@ -133,6 +151,27 @@ class BandProjection(nn.Module):
         length = np.sqrt(power / np.maximum(known.sum(1, keepdims=True, dtype=np.float32), 1))
         length[length < _TINY] = np.nan  # A black pixel has no direction.
         return np.hstack([pixels / length, np.log(length)], dtype=np.float32)
+
+
+def _by_strips(
+    convert: Callable[[np.ndarray], np.ndarray], values: np.ndarray, channels: int
+) -> np.ndarray:
+    """Convert pixels in strips that lie together in memory. MAT files are column-major."""
+    converted = np.empty((*values.shape[:2], channels), np.float32)
+    axis = int(values.strides[0] < values.strides[1])
+    source, target = values.swapaxes(0, axis), converted.swapaxes(0, axis)
+    step = max(1, _CHUNK_VALUES // source[0].size)
+    for start in range(0, len(source), step):
+        strip = source[start : start + step]
+        pixels = convert(strip.reshape(-1, values.shape[-1]))
+        target[start : start + step] = pixels.reshape(*strip.shape[:2], -1)
+    return converted
+
+
+def _rank(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """Each value's place from 0 to 1. Tied values take their middle rank."""
+    levels, tie = np.unique(quantiles, return_inverse=True)
+    return np.interp(values, levels, np.bincount(tie, _RANKS) / np.bincount(tie))
 
 
 def _detail_shares(values: np.ndarray) -> np.ndarray:

@@ -40,13 +40,20 @@ class PatchStatistics(_Stage):
 
     Roughness is the mean distance of a pixel from its own 3×3 mean. None of the three depends on
     which way a field's rows run.
+
+    Args:
+        windows: Their sides, over ``image``.
+        spectrum_windows: Sides of further windows, which give the mean of the whole ``spectrum``.
     """
 
     shown = "context"
 
-    def __init__(self, windows: Sequence[int] = (3, 7, 15)) -> None:
+    def __init__(
+        self, windows: Sequence[int] = (3, 7, 15), spectrum_windows: Sequence[int] = ()
+    ) -> None:
         super().__init__()
         self.windows = [_checked_window(window) for window in windows]
+        self.spectrum_windows = [_checked_window(window) for window in spectrum_windows]
 
     def transform(self, maps: Maps) -> Maps:
         image = maps["image"].astype(np.float64)
@@ -58,6 +65,11 @@ class PatchStatistics(_Stage):
             )
             deviation = np.sqrt(np.maximum(power - mean**2, 0))
             statistics.append(np.dstack([mean, deviation, roughness]).astype(np.float32))
+        for window in self.spectrum_windows:
+            # The spectrum is zero where there is no data.
+            known = features.window_mean(maps["valid"].astype(np.float32), window)
+            total = features.window_mean(maps["spectrum"], window)
+            statistics.append(total / np.maximum(known, window**-2))
         return add_context(maps, *statistics)
 
 
