@@ -173,6 +173,19 @@ def test_unit_length_puts_shade_in_one_value_whatever_the_memory_order():
     np.testing.assert_allclose(lit - shaded - np.log(4) * projection.basis[6].numpy(), 0, atol=1e-4)
 
 
+def test_log_scale_turns_shade_into_one_offset_whatever_the_unit():
+    values = np.random.default_rng(0).uniform(1, 2, (20, 20, 4)).astype(np.float32)
+    projection, in_other_unit = (BandProjection(4, log_scale=True) for _ in range(2))
+    projection.fit(values)
+    in_other_unit.fit(values * 1e4)
+    lit, brighter = (np.sinh(projection(values * gain)["spectrum"]) for gain in (2, 8))
+    offset = np.log(4) * projection.basis.sum(0).numpy()
+    np.testing.assert_allclose(brighter - lit - offset, 0, atol=0.05)
+    np.testing.assert_allclose(
+        in_other_unit(values * 1e4)["spectrum"], projection(values)["spectrum"], atol=1e-3
+    )
+
+
 def test_min_detail_drops_a_cloudy_band():
     values = SCENE.modalities["hs"].values.copy()
     values[..., 2] = 50 * np.arange(30)
@@ -291,8 +304,15 @@ def test_each_stage_changes_the_features_and_can_be_switched_off(stage):
     assert np.isfinite(models[1].classify(SCENE)).all()
 
 
-@pytest.mark.parametrize("keep_bands", [False, True])
-def test_awkward_data_just_works(keep_bands):
+@pytest.mark.parametrize(
+    ("projection", "extras"),
+    [
+        (dict(unit_length=True), {}),
+        (dict(unit_length=True, keep_bands=True), dict(diffusion_steps=2)),
+        (dict(log_scale=True), dict(recombination=0.5)),
+    ],
+)
+def test_awkward_data_just_works(projection, extras):
     generator = np.random.default_rng(0)
     truth = np.zeros((30, 30), int)
     truth[:, 15:], truth[:6, :6] = 1, 2
@@ -304,10 +324,9 @@ def test_awkward_data_just_works(keep_bands):
     label_map[[0, 1, 2, 3, 4, 5, 5], [0, 4, 2, 5, 1, 0, 5]] = 2  # A class with seven samples.
     scene = scene_of(hs=hs, sar=sar, flat=np.full((30, 30), 0.1))
     scene.modalities["flat"].values[23:25] = np.nan
-    modalities = dict(hs=dict(bands=5, unit_length=True, keep_bands=keep_bands), sar=1, flat=1)
+    modalities = dict(hs=dict(bands=5, **projection), sar=1, flat=1)
     options = dict(modalities=modalities, scene_pipeline=full_pipeline(), joint_branch=True)
-    options["diffusion_steps"] = 2 * keep_bands
-    probabilities = trained_classifier(scene, label_map, 60, **options).classify(scene)
+    probabilities = trained_classifier(scene, label_map, 60, **options, **extras).classify(scene)
 
     covered = np.ones((30, 30), bool)
     covered[23:25] = False
@@ -343,12 +362,11 @@ def test_other_bands_or_stages_than_the_checkpoints_are_refused():
             other.load_state_dict(model.state_dict())
 
 
-def test_weights_for_ranks_and_for_components_are_not_mixed_up():
-    ranks, components = (
-        MultimodalClassifier(dict(hs=dict(bands=3, keep_bands=keep)), 2) for keep in (True, False)
-    )
-    for model, other in [(ranks, components), (components, ranks)]:
-        with pytest.raises(InputError, match="trained with the keep_bands"):
+@pytest.mark.parametrize("option", ["keep_bands", "log_scale"])
+def test_weights_for_spectra_of_another_kind_are_refused(option):
+    on, off = (MultimodalClassifier(dict(hs={"bands": 3, option: x}), 2) for x in (True, False))
+    for model, other in [(on, off), (off, on)]:
+        with pytest.raises(InputError, match=f"trained with the {option}"):
             model.load_state_dict(other.state_dict(), strict=False)
 
 
@@ -356,6 +374,9 @@ def test_weights_for_ranks_and_for_components_are_not_mixed_up():
     ("options", "cause"),
     [
         (dict(num_classes=2), "3 classes"),
+        (dict(recombination=0.5), "set joint_branch"),
+        (dict(recombination=2, joint_branch=True), "0 to 1"),
+        (dict(modalities=dict(hs=dict(bands=6, unit_length=True, log_scale=True))), "choose one"),
         (dict(diffusion_steps=2.5), "diffusion_steps"),
         (dict(diffusion_steps=10**6), "diffusion_steps"),
         (dict(branch=dict(order=1)), "order"),

@@ -12,6 +12,7 @@ scene = dict(
     ),
     labels="train.png",
     test_labels="test.png",
+    validation=dict(folds=8),
 )
 train_dataloader = dict(dataset=scene)
 test_dataloader = dict(dataset=scene)

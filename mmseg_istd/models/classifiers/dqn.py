@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.models.classifiers.patches import PatchEncoder
+from mmseg_istd.models.classifiers.recombination import Recombination
 
 # Turns action values, which span about -1 to 1, into logits.
 VALUE_TO_LOGIT = 3.0
@@ -125,7 +126,13 @@ class DeepQNetwork(nn.Module):
         return torch.where(explore, torch.randint_like(greedy, self.num_classes), greedy)
 
     def learn(
-        self, pixels: Tensor, states: Tensor, labels: Tensor, stakes: Tensor, visible: Tensor
+        self,
+        pixels: Tensor,
+        states: Tensor,
+        labels: Tensor,
+        stakes: Tensor,
+        visible: Tensor,
+        recombine: Recombination | None = None,
     ) -> tuple[Tensor, Tensor]:
         """Act on a batch of pixels, remember it, and replay earlier transitions.
 
@@ -135,6 +142,7 @@ class DeepQNetwork(nn.Module):
             labels: ``(P,)`` class indices.
             stakes: ``(P,)``, the reward for the right action and the penalty for a wrong one.
             visible: ``(members, P)``, whether a member may learn from a pixel.
+            recombine: Varies the replayed states. It keeps their classes, and so their rewards.
 
         Returns:
             The loss, and the action values of ``pixels`` without gradient.
@@ -147,7 +155,11 @@ class DeepQNetwork(nn.Module):
         self.steps += 1
 
         replayed, following, actions = self.replay.sample(self.replay_batch)
-        inputs, truth, stake = states[replayed], labels[replayed], stakes[replayed]
+        truth, stake = labels[replayed], stakes[replayed]
+        if recombine:
+            inputs, allowed = recombine(replayed, states, visible)
+        else:
+            inputs, allowed = states[replayed], visible[:, replayed]
         values = self(inputs + self.state_noise * torch.randn_like(inputs))
         if self.objective == "cross_entropy":
             logits = VALUE_TO_LOGIT * values.transpose(1, 2)
@@ -156,4 +168,4 @@ class DeepQNetwork(nn.Module):
             rewards = torch.where(actions == truth, stake, -stake)
             goals = rewards + self.discount * self.target(states[following]).amax(-1)
             errors = (goals - values.gather(-1, actions[..., None])[..., 0]) ** 2
-        return (errors * visible[:, replayed]).mean(), current
+        return (errors * allowed).mean(), current

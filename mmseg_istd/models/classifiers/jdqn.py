@@ -11,6 +11,7 @@ from mmseg_istd.errors import InputError
 from mmseg_istd.models.classifiers.dqn import VALUE_TO_LOGIT, DeepQNetwork
 
 Features = Mapping[str, Tensor]
+STATE_PARTS = ("spectrum", "context", "patch")
 TEXTURES = ("lvp", "orb", "moments")
 _MAX_DEVIATIONS = 5.0
 
@@ -137,12 +138,10 @@ class JDQN(nn.Module):
 
     def states(self, features: Features) -> Tensor:
         """What the DQN sees of each pixel."""
-        parts = [features["spectrum"]]
+        parts = {key: features[key] for key in STATE_PARTS if key in features}
         if "context" in self.standardisers:
-            parts.append(self.standardisers["context"](features["context"]))
-        if "patch" in features:
-            parts.append(features["patch"])
-        return torch.cat(parts, dim=-1)
+            parts["context"] = self.standardisers["context"](parts["context"])
+        return torch.cat([*parts.values()], dim=-1)
 
     def combine(self, features: Features, values: Tensor) -> Tensor:
         """Eq. 33 and 39, given the DQN's ``(N, num_classes)`` action values."""

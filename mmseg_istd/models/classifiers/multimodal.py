@@ -14,9 +14,10 @@ from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.rasters import Scene
-from mmseg_istd.models.classifiers.jdqn import JDQN, TEXTURES, Features
+from mmseg_istd.models.classifiers.jdqn import JDQN, STATE_PARTS, TEXTURES, Features
 from mmseg_istd.models.classifiers.patches import PATCH_SIZE, cut_patches
 from mmseg_istd.models.classifiers.projection import BandProjection
+from mmseg_istd.models.classifiers.recombination import Recombination
 from mmseg_istd.models.classifiers.smoothing import diffuse, smooth
 from mmseg_istd.models.classifiers.stages import Maps, add_context
 
@@ -41,6 +42,7 @@ class _TrainingPixels:
     features: list[Features]
     states: list[Tensor]
     visible: list[Tensor]
+    recombination: Recombination | None
 
 
 @MODELS.register_module()
@@ -58,6 +60,7 @@ class MultimodalClassifier(BaseModel):
         branch: The config of each modality's :class:`JDQN`.
         fusion: The config of the fusion.
         joint_branch: Add a JDQN that sees the features of all modalities.
+        recombination: How often that branch trains on modalities from different pixels of a class.
         prior_shift: How far to move the class priors from those of the training labels (0) to
             the scene's own as the model maps it (1). It raises overall accuracy at the cost of
             rare classes, when the labels were drawn in equal numbers from an unequal scene.
@@ -78,6 +81,7 @@ class MultimodalClassifier(BaseModel):
         branch: dict | None = None,
         fusion: dict | None = None,
         joint_branch: bool = False,
+        recombination: float = 0.0,
         prior_shift: float = 0.0,
         smoothing: float = 0.0,
         diffusion_steps: int = 0,
@@ -96,7 +100,11 @@ class MultimodalClassifier(BaseModel):
         self.smoothing, self.diffusion_steps = smoothing, diffusion_steps
         self.names, self.num_classes = list(modalities), num_classes
         self.joint_branch = joint_branch and len(modalities) > 1
-        self.prior_shift = prior_shift
+        if not 0 <= recombination <= 1:
+            raise InputError(f"recombination must lie in 0 to 1, got {recombination}")
+        if recombination and not joint_branch:
+            raise InputError("recombination trains the joint branch; set joint_branch=True")
+        self.recombination, self.prior_shift = recombination, prior_shift
         encoder = (branch or {}).get("patch_encoder")
         self.patch_size = None if encoder is None else encoder.get("size", PATCH_SIZE)
         projections = nn.ModuleList(
@@ -134,8 +142,9 @@ class MultimodalClassifier(BaseModel):
         }
         if self.patch_size is not None:
             recipe["patch_size"] = self.patch_size
-        if any(keep_bands := [projection.keep_bands for projection in self.projections]):
-            recipe["keep_bands"] = keep_bands
+        for option in ("keep_bands", "log_scale"):
+            if any(chosen := [getattr(projection, option) for projection in self.projections]):
+                recipe[option] = chosen
         self.register_buffer("recipe", torch.tensor(list(json.dumps(recipe).encode())).byte())
         self.register_buffer("fitted", torch.tensor(False))
         self.register_buffer("label_counts", torch.ones(num_classes))
@@ -306,8 +315,20 @@ class MultimodalClassifier(BaseModel):
                 features=tables,
                 states=[b.states(rows) for b, rows in zip(self.branches, tables, strict=True)],
                 visible=[allowed & rows["valid"].any(-1) for rows in tables],
+                recombination=self._recombination(tables, labels),
             )
         return self._training
+
+    def _recombination(self, tables: list[Features], labels: Tensor) -> Recombination | None:
+        if not (self.joint_branch and self.recombination):
+            return None
+        owners = [
+            torch.full(table[key].shape[1:], index)
+            for key in STATE_PARTS
+            for index, table in enumerate(tables[:-1])
+            if key in table
+        ]
+        return Recombination(labels, torch.cat(owners).to(labels.device), self.recombination)
 
     def _loss(self, training: _TrainingPixels, pixels: Tensor) -> dict[str, Tensor]:
         rows = torch.searchsorted(training.positions, pixels)
@@ -320,7 +341,10 @@ class MultimodalClassifier(BaseModel):
         for branch, table, states, visible in zip(
             self.branches, training.features, training.states, training.visible, strict=True
         ):
-            loss, values = branch.dqn.learn(rows, states, training.labels, training.stakes, visible)
+            recombine = training.recombination if branch is self.branches[-1] else None
+            loss, values = branch.dqn.learn(
+                rows, states, training.labels, training.stakes, visible, recombine
+            )
             held_out = values[training.folds[rows], torch.arange(len(rows))]
             features = {key: value[rows] for key, value in table.items()}
             q_losses.append(loss)

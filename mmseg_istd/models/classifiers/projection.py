@@ -16,6 +16,7 @@ _FIT_PIXELS = 20_000
 _CHUNK_VALUES = 2**19
 _RANKS = np.linspace(0, 1, 256)
 _RANK_DEVIATION = 12**-0.5
+_KNEE = 0.2  # The share of a band's median size below which its log scale turns linear.
 _TINY = 1e-12
 _DETAIL_WINDOW = 9
 
@@ -33,6 +34,8 @@ class BandProjection(nn.Module):
         whitening: From 0, which keeps the components' relative sizes, to 1, which equalises them.
         unit_length: Split each pixel into its direction and its log length first, so that shade
             and illumination change one value and not all. For reflectance spectra.
+        log_scale: Take logarithms first, so that shade adds the same to every band and dark
+            surfaces differ as much as bright ones. Small and negative values are safe (arcsinh).
         standardise: Give every band the same deviation. Switch it off for bands in one unit where
             a weak band is mostly noise.
         min_detail: Drop bands with less than this share of their deviation inside 9×9 windows.
@@ -47,6 +50,7 @@ class BandProjection(nn.Module):
     basis: Tensor
     quantiles: Tensor
     band_quantiles: Tensor
+    knees: Tensor
 
     def __init__(
         self,
@@ -56,13 +60,17 @@ class BandProjection(nn.Module):
         image_components: int = 3,
         whitening: float = 0.5,
         unit_length: bool = False,
+        log_scale: bool = False,
         standardise: bool = True,
         min_detail: float = 0.0,
         min_deviation: float = 0.0,
         keep_bands: bool = False,
     ) -> None:
         super().__init__()
-        self.bands, self.whitening, self.unit_length = bands, whitening, unit_length
+        if unit_length and log_scale:
+            raise InputError("unit_length and log_scale both take out shade; choose one")
+        self.bands, self.whitening = bands, whitening
+        self.unit_length, self.log_scale = unit_length, log_scale
         self.standardise, self.min_detail = standardise, min_detail
         self.min_deviation, self.keep_bands = min_deviation, keep_bands
         width = bands + unit_length
@@ -71,6 +79,8 @@ class BandProjection(nn.Module):
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("basis", torch.zeros(width, self.components))
         self.register_buffer("quantiles", torch.zeros(self.image_components, len(_RANKS)))
+        if log_scale:
+            self.register_buffer("knees", torch.ones(bands))
         if keep_bands:
             self.register_buffer("band_quantiles", torch.zeros(width, len(_RANKS)))
 
@@ -81,7 +91,10 @@ class BandProjection(nn.Module):
             raise InputError(f"only {len(rows)} pixels have data")
         chosen = np.random.default_rng(0).permutation(len(rows))[:_FIT_PIXELS]
         pixels = values[rows[chosen], columns[chosen]]
-        sample = np.ma.masked_invalid(self._split_length(pixels).astype(np.float64))
+        if self.log_scale:
+            sizes = np.ma.masked_equal(np.ma.masked_invalid(abs(pixels)), 0)
+            self.knees.copy_(torch.from_numpy(_KNEE * np.ma.median(sizes, axis=0).filled(1)))
+        sample = np.ma.masked_invalid(self._rescale(pixels).astype(np.float64))
         mean, deviation = sample.mean(0).filled(0), sample.std(0).filled(0)
         # A constant band gets no weight, so it cannot blow up in a scene where it varies.
         used = deviation > 1e-7 * abs(mean)
@@ -134,16 +147,18 @@ class BandProjection(nn.Module):
 
     def _rank_bands(self, pixels: np.ndarray) -> np.ndarray:
         """Ranks with zero mean and unit deviation. A missing value takes the middle one."""
-        pairs = zip(self._split_length(pixels).T, self.band_quantiles.cpu().numpy(), strict=True)
+        pairs = zip(self._rescale(pixels).T, self.band_quantiles.cpu().numpy(), strict=True)
         ranks = np.column_stack([_rank(band, quantiles) for band, quantiles in pairs])
         return np.nan_to_num((ranks - 0.5) / _RANK_DEVIATION)
 
     def _project(self, pixels: np.ndarray) -> np.ndarray:
-        centred = self._split_length(pixels) - self.mean.cpu().numpy()
+        centred = self._rescale(pixels) - self.mean.cpu().numpy()
         centred[np.isnan(centred)] = 0
         return centred @ self.basis.cpu().numpy()
 
-    def _split_length(self, pixels: np.ndarray) -> np.ndarray:
+    def _rescale(self, pixels: np.ndarray) -> np.ndarray:
+        if self.log_scale:
+            return np.arcsinh(pixels / self.knees.cpu().numpy())
         if not self.unit_length:
             return pixels
         known = ~np.isnan(pixels)
