@@ -4,10 +4,13 @@ import cv2
 import numpy as np
 
 _FLAT_VARIANCE = 1e-5
+_MAX_OPENCV_CHANNELS = 128
 
 
 def window_mean(maps: np.ndarray, size: int) -> np.ndarray:
     """The mean over each pixel's odd ``size`` × ``size`` window, with mirrored borders."""
+    if maps.ndim == 3 and maps.shape[2] > _MAX_OPENCV_CHANNELS:
+        return np.dstack([window_mean(half, size) for half in np.array_split(maps, 2, axis=2)])
     return cv2.blur(maps, (size, size), borderType=cv2.BORDER_REFLECT).reshape(maps.shape)
 
 

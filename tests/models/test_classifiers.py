@@ -284,15 +284,16 @@ def test_patch_statistics_equal_those_of_a_cut_patch():
     np.testing.assert_allclose(found, [patch.mean(), patch.std(), np.mean(roughness)], atol=1e-6)
 
 
-def test_spectrum_windows_average_the_pixels_with_data():
+@pytest.mark.parametrize("bands", [2, 601])
+def test_spectrum_windows_average_the_pixels_with_data(bands):
     generator = np.random.default_rng(0)
     valid = generator.random((9, 9, 1)) < 0.7
     valid[:3, :3] = False
-    spectrum = generator.normal(size=(9, 9, 2)).astype(np.float32) * valid
+    spectrum = generator.normal(size=(9, 9, bands)).astype(np.float32) * valid
     maps = dict(image=spectrum, spectrum=spectrum, valid=valid)
     context = PatchStatistics([], spectrum_windows=[3])(maps)["context"]
     expected = spectrum[4:7, 3:6].mean((0, 1), where=valid[4:7, 3:6])
-    np.testing.assert_allclose(context[[5, 1], [4, 1]], [expected, [0, 0]], atol=1e-6)
+    np.testing.assert_allclose(context[[5, 1], [4, 1]], [expected, np.zeros(bands)], atol=1e-6)
 
 
 @pytest.mark.parametrize("stage", list(full_pipeline()))

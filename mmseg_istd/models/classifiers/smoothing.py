@@ -52,11 +52,15 @@ def _conductances(modalities: Sequence[Maps]) -> list[np.ndarray]:
     ]
 
 
+def _squared_lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.einsum("...c,...c", vectors, vectors)
+
+
 def _relative_distances(maps: Maps) -> list[np.ma.MaskedArray]:
     """Squared distances of neighbours over their mean, masked where either has no data."""
     spectrum, valid = maps["spectrum"], maps["valid"][..., 0]
     distances = [
-        np.ma.array(np.square(spectrum[a] - spectrum[b]).sum(-1), mask=~(valid[a] & valid[b]))
+        np.ma.array(_squared_lengths(spectrum[a] - spectrum[b]), mask=~(valid[a] & valid[b]))
         for a, b in _NEIGHBOURS
     ]
     known = np.concatenate([distance.compressed() for distance in distances])

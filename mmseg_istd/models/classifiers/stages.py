@@ -69,7 +69,7 @@ class PatchStatistics(_Stage):
             # The spectrum is zero where there is no data.
             known = features.window_mean(maps["valid"].astype(np.float32), window)
             total = features.window_mean(maps["spectrum"], window)
-            statistics.append(total / np.maximum(known, window**-2))
+            statistics.append(np.divide(total, np.maximum(known, window**-2), out=total))
         return add_context(maps, *statistics)
 
 
