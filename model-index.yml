@@ -10,13 +10,13 @@ Models:
     In Collection: JDQN-DMN
     Config: configs/jdqn/jdqn-dmn_1xb128-400_trento.py
     Results: [{Task: Land Cover Classification, Dataset: Trento, Metrics: {}}]
-  - Name: jdqn-dmn_smooth_1xb128-200_slovenia
+  - Name: jdqn-dmn_ranks_1xb128-300_slovenia
     In Collection: JDQN-DMN
-    Config: configs/jdqn/jdqn-dmn_smooth_1xb128-200_slovenia.py
+    Config: configs/jdqn/jdqn-dmn_ranks_1xb128-300_slovenia.py
     Results: [{Task: Land Cover Classification, Dataset: Slovenia, Metrics: {}}]
-  - Name: jdqn-dmn_1xb128-1k_houston-pixels
+  - Name: jdqn-dmn_log_1xb128-1k_houston-pixels
     In Collection: JDQN-DMN
-    Config: configs/jdqn/jdqn-dmn_1xb128-1k_houston-pixels.py
+    Config: configs/jdqn/jdqn-dmn_log_1xb128-1k_houston-pixels.py
     Results: [{Task: Land Cover Classification, Dataset: Houston, Metrics: {}}]
   - Name: wt-hmff_r20_1xb4-400e_sirst
     In Collection: WT-HMFF
