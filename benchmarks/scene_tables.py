@@ -69,8 +69,9 @@ def slovenia_by_class() -> str:
     rows = []
     for split, baselines in [("val", "scene_baselines.val.json"), ("test", "scene_baselines.json")]:
         runs = study(f"{BEST_SLOVENIA}.seeds.{split}")["runs"]
-        forest = read_record(RESULTS / baselines)["scenes"]["slovenia"]["random forest, pixel"]
-        for method, results in [("default config", runs), ("random forest, pixel", [forest])]:
+        models = read_record(RESULTS / baselines)["scenes"]["slovenia"]
+        forests = {name: [scores] for name, scores in models.items() if "forest" in name}
+        for method, results in {"default config": runs, **forests}.items():
             accuracy = np.mean([result["class_accuracy"] for result in results], axis=0)
             rows.append([split, method, *(f"{x:.1f}" for x in (*accuracy, accuracy @ shares))])
     classes = ["Forest", "Grassland", "Shrubland", "Artificial"]

@@ -17,6 +17,7 @@ from mmseg_istd.errors import MissingInputError
 from mmseg_istd.io.files import PathLike, configs_dir
 
 CONFIGS_VARIABLE = "MMSEG_ISTD_CONFIGS"
+_LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 
 
 def load_config(
@@ -37,6 +38,7 @@ def load_config(
     if file is None:
         raise MissingInputError(f"there is no config {path}, here or in {configs_dir()}")
     config = Config.fromfile(file)
+    _restore_modality_order(config)
     config.merge_from_dict(options or {})
     config.launcher = launcher
     config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", file.stem))
@@ -45,7 +47,24 @@ def load_config(
 
 def build_runner(config: Config) -> Runner:
     reuse_freed_memory()
+    if parts := _parts_with_modalities(config):
+        # The runner saves the config with sorted keys, but weights depend on this order.
+        config = copy.deepcopy(config)
+        config.modality_order = {key: list(part["modalities"]) for key, part in parts.items()}
     if config.get("launcher", "none") != "none" and get_device() == "cpu":
         config = copy.deepcopy(config)
         join_cpu_processes(config)
     return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)
+
+
+def _parts_with_modalities(config: Config) -> dict[str, dict]:
+    parts = {key: (config.get(key) or {}).get("dataset") for key in _LOADERS}
+    parts["model"] = config.get("model")
+    return {key: part for key, part in parts.items() if part and part.get("modalities")}
+
+
+def _restore_modality_order(config: Config) -> None:
+    order = config.pop("modality_order", {})
+    for key, part in _parts_with_modalities(config).items():
+        given = part["modalities"]
+        part["modalities"] = {n: given[n] for n in (*order.get(key, ()), *given) if n in given}

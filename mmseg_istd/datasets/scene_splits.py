@@ -40,8 +40,8 @@ def _blocks(
     label_map: np.ndarray, *, block_size: int = 32, gap: int = 7, **options: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Hold out whole squares, more than ``gap`` pixels from any training pixel."""
-    if block_size < 1 or gap < 0:
-        raise InputError(f"block_size must be positive and gap not negative: {block_size}, {gap}")
+    if block_size < 1:
+        raise InputError(f"block_size must be positive, not {block_size}")
     rows, columns = np.indices(label_map.shape) // block_size
     return _hold_out_groups(label_map, rows * label_map.shape[1] + columns, gap, **options)
 
@@ -85,6 +85,8 @@ def _hold_out_groups(
 ) -> tuple[np.ndarray, np.ndarray]:
     """``gap_from`` names the side that gives up the gap's pixels."""
     _check_fold(folds, fold)
+    if gap < 0:
+        raise InputError(f"gap must not be negative, got {gap}")
     if gap_from not in ("held_out", "training"):
         raise InputError(f"gap_from is 'held_out' or 'training', not {gap_from!r}")
     labelled = label_map >= 0
@@ -96,12 +98,13 @@ def _hold_out_groups(
     splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
     chosen = np.zeros(len(labels), bool)
     chosen[list(splitter.split(labels, labels, groups))[fold][1]] = True
-    chosen &= np.isin(labels, labels[~chosen])  # A class that lies wholly inside stays to train.
     held_out = np.zeros_like(labelled)
     held_out[labelled] = chosen
     training = labelled & ~held_out
     if gap_from == "training":
-        return training & ~ndimage.maximum_filter(held_out, 2 * gap + 1), held_out
+        training &= ~ndimage.maximum_filter(held_out, 2 * gap + 1)
+    # A class that would have no pixel left stays to train.
+    training |= labelled & ~np.isin(label_map, label_map[training])
     return training, held_out & ~ndimage.maximum_filter(training, 2 * gap + 1)
 
 

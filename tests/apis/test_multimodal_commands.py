@@ -51,6 +51,19 @@ def test_pixels_that_a_checkpoint_trained_on_are_not_scored(run_dir, tmp_path):
         evaluate(config, run_dir)
 
 
+def test_the_saved_config_restores_a_run_whatever_the_order_of_its_modalities(tmp_path):
+    options = {"model.joint_branch": True, "model.recombination": 0.5, "model.diffusion_steps": 2}
+    config = scene_config(tmp_path / "run", **options, **NO_STAGES)
+    config.model.modalities = dict(sar=4, hs=dict(bands=32, log_scale=True, keep_bands=True))
+    for loader in ("train", "val", "test"):
+        config[f"{loader}_dataloader"].dataset.modalities = dict(sar=4, hs=32)
+    run = train(config)
+    (saved,) = (tmp_path / "run").glob("*.py")
+    assert evaluate(load_config(saved), run).scores == evaluate(config, run).scores
+    with pytest.raises(InputError, match="training data"):
+        evaluate(load_config(saved, {"test_dataloader.dataset.split.fold": 1}), run)
+
+
 def test_test_labels_do_not_reach_the_checkpoint(tmp_path):
     generator = np.random.default_rng(0)
     np.save(tmp_path / "a.npy", generator.normal(size=(16, 16, 3)))

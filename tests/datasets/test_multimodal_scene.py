@@ -105,6 +105,22 @@ def test_with_the_gap_from_training_every_label_is_held_out_once(seed, gap):
         np.testing.assert_array_equal(np.argwhere(train >= 0), labelled[is_far])
 
 
+@pytest.mark.parametrize("place", [np.s_[9:12, 9:12], np.s_[10:14, 3:7]])
+def test_a_gap_never_takes_a_whole_class_from_training(place):
+    label_map = np.tile((np.arange(48) >= 24).astype(int), (48, 1))
+    label_map[place] = 2
+    for fold in each_fold(dict(block_size=12, gap=3, gap_from="training")):
+        train, held_out = split_labels(label_map, **fold)
+        assert {0, 1, 2} <= set(train.flat)
+        assert cdist(np.argwhere(train >= 0), np.argwhere(held_out >= 0), "chebyshev").min() > 3
+
+
+@pytest.mark.parametrize("options", [dict(gap_from="train"), dict(method="regions", gap=-1)])
+def test_a_gap_that_cannot_be_is_refused(options):
+    with pytest.raises(InputError, match="gap"):
+        split_labels(LABELS - 1, **options)
+
+
 def test_a_class_in_one_region_always_trains():
     label_map = np.full((3, 30), -1)
     label_map[:, ::3] = [0] * 9 + [1]

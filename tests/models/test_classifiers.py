@@ -14,6 +14,7 @@ from mmseg_istd.models.classifiers.fusion import Maxout
 from mmseg_istd.models.classifiers.jdqn import JaccardLayer
 from mmseg_istd.models.classifiers.multimodal import spatial_folds
 from mmseg_istd.models.classifiers.projection import BandProjection
+from mmseg_istd.models.classifiers.recombination import Recombination
 from mmseg_istd.models.classifiers.stages import PatchStatistics
 from tests.scene_helpers import SMALL_BRANCH, full_pipeline, scene_of, trained_classifier
 
@@ -79,6 +80,17 @@ def test_a_member_learns_nothing_from_pixels_it_is_denied(objective):
     learn_three_states(dqn, 3, visible=torch.tensor([[False, True, True], [True, True, False]]))
     changed = (dqn.online[0].weight != before).any(-1)
     assert changed.tolist() == [[False, True, True], [True, True, False]]
+
+
+def test_a_member_learns_nothing_from_a_donor_it_is_denied():
+    dqn = DeepQNetwork(4, 2, members=2, hidden_channels=(), state_noise=0)
+    # Two pixels of one class. Each has its own channel in each of two modalities.
+    states, labels = torch.eye(2).repeat(1, 2), torch.zeros(2, dtype=torch.long)
+    recombine = Recombination(labels, torch.tensor([0, 0, 1, 1]), 1.0)
+    visible = torch.tensor([[True, False], [True, True]])
+    dqn.learn(torch.arange(2), states, labels, torch.ones(2), visible, recombine)[0].backward()
+    learned = (dqn.online[0].weight.grad != 0).any(-1)
+    assert learned.tolist() == [[True, False, True, False], [True] * 4]
 
 
 def test_fusion_learns_from_values_that_are_not_memorised():
@@ -197,11 +209,17 @@ def test_min_detail_drops_a_cloudy_band():
         BandProjection(6, min_detail=2).fit(values)
 
 
-def test_min_deviation_drops_an_overcast_band():
-    values = np.random.default_rng(0).normal(size=(20, 20, 4)) * [1, 0.3, 0.8, 50]
-    projection = BandProjection(4, min_deviation=0.5)
+@pytest.mark.parametrize("options", [{}, dict(log_scale=True), dict(unit_length=True)])
+def test_min_deviation_drops_an_overcast_band_however_many_are_dead(options):
+    deviations = [1, 0.3, 0.8, 50, 0, 0, 0, np.nan, np.nan]
+    values = np.random.default_rng(0).normal(size=(20, 20, 9)) * deviations
+    projection = BandProjection(9, min_deviation=0.5, keep_bands=True, **options)
     projection.fit(values)
-    assert (projection.basis.abs().amax(1) > 1e-6).tolist() == [True, False, True, True]
+    expected = [True, False, True, True] + [False] * 5
+    assert (projection.basis[:9].abs().amax(1) > 1e-6).tolist() == expected
+    assert (projection(values)["spectrum"].std((0, 1))[:9] > 1e-6).tolist() == expected
+    with pytest.raises(InputError, match="no band reaches"):
+        BandProjection(9, min_deviation=100, **options).fit(values)
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
@@ -246,24 +264,40 @@ def test_smoothing_is_a_gaussian_mean_of_the_neighbours_with_data():
     np.testing.assert_allclose(scored["probabilities"], smooth[6, 10], atol=1e-6)
 
 
-def test_scores_of_a_diffused_map_follow_the_weights_and_the_scene():
-    model, other = (trained_classifier(SCENE, LABEL_MAP, n, diffusion_steps=3) for n in (1, 5))
+def test_scores_of_a_smoothed_map_follow_the_weights_the_scene_and_the_pixels():
+    options = dict(diffusion_steps=3, smoothing=0.6)
+    model, other = (trained_classifier(SCENE, LABEL_MAP, n, **options) for n in (1, 5))
     elsewhere, _ = generate_land_cover((24, 30), dict(hs=6, sar=2), 3, seed=1)
-    pixels = torch.arange(0, 720, 7)
 
-    def check(scene):
-        expected = model.classify(scene).reshape(-1, 3)[pixels]
-        np.testing.assert_allclose(model(scene, None, pixels).exp(), expected, atol=1e-6)
+    def check(scene, pixels=(0, 372)):
+        expected = model.classify(scene).reshape(-1, 3)[[*pixels]]
+        found = model(scene, np.full((24, 30), -1), torch.tensor(pixels)).exp()
+        np.testing.assert_allclose(found, expected, atol=1e-6)
 
     check(elsewhere)
     check(SCENE)
+    check(SCENE, (0, 372, 719))
     model.load_state_dict(other.state_dict())
+    check(SCENE)
+    labelled = torch.from_numpy(np.flatnonzero(LABEL_MAP >= 0))
+    model(SCENE, LABEL_MAP, labelled, "loss")["loss_fusion"].backward()
+    torch.optim.SGD(model.parameters(), 1.0).step()
     check(SCENE)
     model.fusion = MajorityVoteFusion(2, 3)
     model.eval()
     check(SCENE)
     diffused, model.diffusion_steps = model.classify(SCENE), 0
     assert abs(diffused - model.classify(SCENE)).max() > 0.01
+
+
+def test_batches_of_a_subset_score_the_surroundings_of_its_labels_once():
+    model = trained_classifier(SCENE, LABEL_MAP, diffusion_steps=2)
+    label_map, scored = np.full((24, 30), -1), []
+    label_map[[5, 15], [5, 20]] = 0
+    model.fusion.register_forward_pre_hook(lambda _, inputs: scored.append(len(inputs[0])))
+    for pixel in np.flatnonzero(label_map >= 0):
+        model(SCENE, label_map, torch.tensor([pixel]))
+    assert sum(scored) == 2 * 5 * 5
 
 
 def test_stages_keep_their_order_in_a_config_with_sorted_keys():
@@ -375,7 +409,12 @@ def test_weights_for_spectra_of_another_kind_are_refused(option):
     ("options", "cause"),
     [
         (dict(num_classes=2), "3 classes"),
-        (dict(recombination=0.5), "set joint_branch"),
+        (dict(recombination=0.5), "needs joint_branch"),
+        (dict(recombination=None), "0 to 1"),
+        (dict(modalities=dict(hs=dict(bands=6, keep_bands=[0, 1]))), "True or False"),
+        (dict(modalities=dict(hs=dict(bands=6, min_deviation=-1))), "number from 0"),
+        (dict(scene_pipeline=dict(patch=dict(type="PatchStatistics", spectrum_windows=3))), "list"),
+        (dict(scene_pipeline=dict(patch=dict(type="PatchStatistics", windows=[3.0]))), "odd"),
         (dict(recombination=2, joint_branch=True), "0 to 1"),
         (dict(modalities=dict(hs=dict(bands=6, unit_length=True, log_scale=True))), "choose one"),
         (dict(diffusion_steps=2.5), "diffusion_steps"),

@@ -1,6 +1,7 @@
 """The whole classifier: scene pipeline, a JDQN for each modality, and their fusion."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, cast
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from mmengine.model import BaseModel
 from mmseg.registry import MODELS, TRANSFORMS
+from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -43,6 +45,15 @@ class _TrainingPixels:
     states: list[Tensor]
     visible: list[Tensor]
     recombination: Recombination | None
+
+
+@dataclass(frozen=True)
+class _MappedPixels:
+    """A scene's ``(H * W, classes)`` probabilities, which hold where ``is_known``."""
+
+    scene: Scene
+    is_known: np.ndarray
+    probabilities: np.ndarray
 
 
 @MODELS.register_module()
@@ -100,10 +111,10 @@ class MultimodalClassifier(BaseModel):
         self.smoothing, self.diffusion_steps = smoothing, diffusion_steps
         self.names, self.num_classes = list(modalities), num_classes
         self.joint_branch = joint_branch and len(modalities) > 1
-        if not 0 <= recombination <= 1:
-            raise InputError(f"recombination must lie in 0 to 1, got {recombination}")
-        if recombination and not joint_branch:
-            raise InputError("recombination trains the joint branch; set joint_branch=True")
+        if not isinstance(recombination, int | float) or not 0 <= recombination <= 1:
+            raise InputError(f"recombination must lie in 0 to 1, got {recombination!r}")
+        if recombination and not self.joint_branch:
+            raise InputError("recombination needs joint_branch=True and two or more modalities")
         self.recombination, self.prior_shift = recombination, prior_shift
         encoder = (branch or {}).get("patch_encoder")
         self.patch_size = None if encoder is None else encoder.get("size", PATCH_SIZE)
@@ -150,7 +161,7 @@ class MultimodalClassifier(BaseModel):
         self.register_buffer("label_counts", torch.ones(num_classes))
         self._described: tuple[Scene, list[Maps]] | None = None
         self._training: _TrainingPixels | None = None
-        self._mapped: tuple[Scene, np.ndarray] | None = None
+        self._mapped: _MappedPixels | None = None
 
     def train(self, mode: bool = True) -> Self:
         self._mapped = None  # Every validation and test begins here, with new weights.
@@ -172,10 +183,8 @@ class MultimodalClassifier(BaseModel):
             return self._loss(self._training_pixels(scene, label_map), pixels)
         positions = pixels.cpu().numpy()
         if self.smoothing or self.diffusion_steps:
-            # A pixel depends on its surroundings, so all batches read one map of the scene.
-            if self._mapped is None or self._mapped[0] is not scene:
-                self._mapped = scene, self.classify(scene).reshape(-1, self.num_classes)
-            scores = torch.from_numpy(self._mapped[1][positions]).to(self.fitted.device).log()
+            probabilities = self._from_map(scene, label_map, positions)
+            scores = torch.from_numpy(probabilities).to(self.fitted.device).log()
         else:
             maps = self.describe(scene)
             scores = self._score(maps, positions, self._prior_offsets(maps))
@@ -220,10 +229,19 @@ class MultimodalClassifier(BaseModel):
         return self._described[1]
 
     @torch.no_grad()
-    def classify(self, scene: Scene) -> np.ndarray:
-        """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data."""
+    def classify(self, scene: Scene, only: np.ndarray | None = None) -> np.ndarray:
+        """``(H, W, classes)`` probabilities of a whole scene, NaN where no modality has data.
+
+        With ``only``, just the pixels at these row-major positions are valid.
+        """
         maps = self.describe(scene)
         positions, offsets = _covered(maps), self._prior_offsets(maps)
+        radius = math.ceil(3 * self.smoothing)
+        if only is not None:
+            is_wanted = np.zeros(scene.shape, bool)
+            is_wanted.flat[only] = True
+            is_needed = ndimage.maximum_filter(is_wanted, 2 * (radius + self.diffusion_steps) + 1)
+            positions = positions[is_needed.flat[positions]]
         probabilities = np.full((np.prod(scene.shape), self.num_classes), np.nan, np.float32)
         for start in range(0, len(positions), _CHUNK_PIXELS):
             chunk = positions[start : start + _CHUNK_PIXELS]
@@ -231,7 +249,7 @@ class MultimodalClassifier(BaseModel):
         probabilities = probabilities.reshape(*scene.shape, -1)
         if self.diffusion_steps:
             probabilities = diffuse(probabilities, maps, self.diffusion_steps)
-        return smooth(probabilities, self.smoothing) if self.smoothing else probabilities
+        return smooth(probabilities, self.smoothing, radius) if radius else probabilities
 
     def trace(self, scene: Scene) -> dict[str, dict[str, np.ndarray]]:
         """For each modality, an ``(H, W)`` view of its input and of what each stage makes."""
@@ -244,6 +262,16 @@ class MultimodalClassifier(BaseModel):
                 maps = stage(maps)
                 views[name][stage_name] = maps[stage.shown][..., 0].copy()
         return views
+
+    def _from_map(self, scene: Scene, label_map: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """A pixel depends on its surroundings, so all batches of a subset read one map."""
+        mapped = self._mapped
+        if mapped is None or mapped.scene is not scene or not mapped.is_known[positions].all():
+            is_wanted = label_map.ravel() >= 0
+            is_wanted[positions] = True
+            table = self.classify(scene, np.flatnonzero(is_wanted)).reshape(-1, self.num_classes)
+            mapped = self._mapped = _MappedPixels(scene, is_wanted, table)
+        return mapped.probabilities[positions]
 
     def _score(self, maps: list[Maps], positions: np.ndarray, offsets: Tensor | float) -> Tensor:
         """``(N, classes)`` log-probabilities of the given pixels."""
@@ -320,7 +348,7 @@ class MultimodalClassifier(BaseModel):
         return self._training
 
     def _recombination(self, tables: list[Features], labels: Tensor) -> Recombination | None:
-        if not (self.joint_branch and self.recombination):
+        if not self.recombination:
             return None
         owners = [
             torch.full(table[key].shape[1:], index)

@@ -67,6 +67,11 @@ class BandProjection(nn.Module):
         keep_bands: bool = False,
     ) -> None:
         super().__init__()
+        for name, flag in {"log_scale": log_scale, "keep_bands": keep_bands}.items():
+            if flag not in (False, True):
+                raise InputError(f"{name} is True or False, not {flag!r}")
+        if not isinstance(min_deviation, int | float) or not min_deviation >= 0:
+            raise InputError(f"min_deviation must be a number from 0, not {min_deviation!r}")
         if unit_length and log_scale:
             raise InputError("unit_length and log_scale both take out shade; choose one")
         self.bands, self.whitening = bands, whitening
@@ -98,9 +103,10 @@ class BandProjection(nn.Module):
         mean, deviation = sample.mean(0).filled(0), sample.std(0).filled(0)
         # A constant band gets no weight, so it cannot blow up in a scene where it varies.
         used = deviation > 1e-7 * abs(mean)
-        if used.any() and (self.min_detail or self.min_deviation):
-            used[: self.bands] &= self._clear_bands(values, deviation[: self.bands])
-            if not used.any():
+        varying = used[: self.bands]
+        if varying.any() and (self.min_detail or self.min_deviation):
+            varying &= self._clear_bands(values, pixels)
+            if not varying.any():
                 raise InputError(
                     f"no band reaches min_detail={self.min_detail} and "
                     f"min_deviation={self.min_deviation}"
@@ -141,8 +147,10 @@ class BandProjection(nn.Module):
             spectrum = np.arcsinh(scores, out=scores)  # Linear near zero, and tames outliers.
         return {"spectrum": spectrum, "image": image, "valid": valid[..., None]}
 
-    def _clear_bands(self, values: np.ndarray, deviation: np.ndarray) -> np.ndarray:
-        clear = deviation >= self.min_deviation * np.median(deviation)
+    def _clear_bands(self, values: np.ndarray, sample: np.ndarray) -> np.ndarray:
+        deviation = np.ma.masked_invalid(sample.astype(np.float64)).std(0).filled(0)
+        typical = np.median(deviation[deviation > 0]) if deviation.any() else 0
+        clear = deviation >= self.min_deviation * typical
         return clear & (_detail_shares(values) >= self.min_detail) if self.min_detail else clear
 
     def _rank_bands(self, pixels: np.ndarray) -> np.ndarray:

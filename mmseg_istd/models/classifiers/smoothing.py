@@ -1,6 +1,5 @@
 """Let neighbours share their ``(H, W, classes)`` probabilities. NaN marks a pixel without data."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,13 +13,10 @@ _NEIGHBOURS = ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]))
 _FLOW_RATE = 0.2
 
 
-def smooth(probabilities: np.ndarray, deviation: float) -> np.ndarray:
+def smooth(probabilities: np.ndarray, deviation: float, radius: int) -> np.ndarray:
     """The Gaussian mean of the neighbours that have data."""
     blurred = ndimage.gaussian_filter(
-        np.nan_to_num(probabilities),
-        (deviation, deviation, 0),
-        mode="constant",
-        radius=math.ceil(3 * deviation),
+        np.nan_to_num(probabilities), (deviation, deviation, 0), mode="constant", radius=radius
     )
     blurred[np.isnan(probabilities)] = np.nan
     return blurred / blurred.sum(-1, keepdims=True)

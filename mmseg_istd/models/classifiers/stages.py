@@ -5,7 +5,7 @@ components in ``[0, 1]``, which the filters replace. The others add the maps tha
 ``context``, ``lvp``, ``orb`` and ``moments``.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,8 +52,8 @@ class PatchStatistics(_Stage):
         self, windows: Sequence[int] = (3, 7, 15), spectrum_windows: Sequence[int] = ()
     ) -> None:
         super().__init__()
-        self.windows = [_checked_window(window) for window in windows]
-        self.spectrum_windows = [_checked_window(window) for window in spectrum_windows]
+        self.windows = _checked_windows(windows)
+        self.spectrum_windows = _checked_windows(spectrum_windows)
 
     def transform(self, maps: Maps) -> Maps:
         image = maps["image"].astype(np.float64)
@@ -155,7 +155,13 @@ def add_context(maps: Maps, *added: np.ndarray) -> Maps:
     return maps | {"context": np.dstack([*earlier, *added])}
 
 
+def _checked_windows(sizes: Iterable[int]) -> list[int]:
+    if not isinstance(sizes, Iterable):
+        raise InputError(f"windows are a list of sides, such as [3] or [], not {sizes!r}")
+    return [_checked_window(size) for size in sizes]
+
+
 def _checked_window(size: int) -> int:
-    if size % 2 == 0 or not 1 <= size <= MAX_WINDOW:
-        raise InputError(f"a window must be odd and from 1 to {MAX_WINDOW} pixels, not {size}")
+    if not isinstance(size, int) or size % 2 == 0 or not 1 <= size <= MAX_WINDOW:
+        raise InputError(f"a window must be odd and from 1 to {MAX_WINDOW} pixels, not {size!r}")
     return size
