@@ -1,6 +1,7 @@
 """Loading a config and building its runner, for training and testing alike."""
 
 import copy
+import functools
 import os
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,12 @@ from mmseg_istd.errors import MissingInputError
 from mmseg_istd.io.files import PathLike, configs_dir
 
 CONFIGS_VARIABLE = "MMSEG_ISTD_CONFIGS"
-_LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+# The runner saves a config with sorted keys, but weights depend on the order within these.
+_ORDERED_SETTINGS = (
+    "model.modalities",
+    "model.scene_pipeline",
+    *(f"{subset}_dataloader.dataset.modalities" for subset in ("train", "val", "test")),
+)
 
 
 def load_config(
@@ -38,7 +44,7 @@ def load_config(
     if file is None:
         raise MissingInputError(f"there is no config {path}, here or in {configs_dir()}")
     config = Config.fromfile(file)
-    _restore_modality_order(config)
+    _restore_key_order(config)
     config.merge_from_dict(options or {})
     config.launcher = launcher
     config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", file.stem))
@@ -47,24 +53,27 @@ def load_config(
 
 def build_runner(config: Config) -> Runner:
     reuse_freed_memory()
-    if parts := _parts_with_modalities(config):
-        # The runner saves the config with sorted keys, but weights depend on this order.
+    if ordered := _ordered_settings(config):
         config = copy.deepcopy(config)
-        config.modality_order = {key: list(part["modalities"]) for key, part in parts.items()}
+        config.key_order = {path: list(setting) for path, setting in ordered.items()}
     if config.get("launcher", "none") != "none" and get_device() == "cpu":
         config = copy.deepcopy(config)
         join_cpu_processes(config)
     return RUNNERS.build(config) if "runner_type" in config else Runner.from_cfg(config)
 
 
-def _parts_with_modalities(config: Config) -> dict[str, dict]:
-    parts = {key: (config.get(key) or {}).get("dataset") for key in _LOADERS}
-    parts["model"] = config.get("model")
-    return {key: part for key, part in parts.items() if part and part.get("modalities")}
+def _ordered_settings(config: Config) -> dict[str, dict]:
+    """Those of ``_ORDERED_SETTINGS`` that the config has."""
+    found: dict[str, Any] = {
+        path: functools.reduce(lambda part, key: part.get(key) or {}, path.split("."), config)
+        for path in _ORDERED_SETTINGS
+    }
+    return {path: setting for path, setting in found.items() if setting}
 
 
-def _restore_modality_order(config: Config) -> None:
-    order = config.pop("modality_order", {})
-    for key, part in _parts_with_modalities(config).items():
-        given = part["modalities"]
-        part["modalities"] = {n: given[n] for n in (*order.get(key, ()), *given) if n in given}
+def _restore_key_order(config: Config) -> None:
+    order = config.pop("key_order", {})
+    for path, setting in _ordered_settings(config).items():
+        keys = [key for key in (*order.get(path, ()), *setting) if key in setting]
+        for key in dict.fromkeys(keys):
+            setting[key] = setting.pop(key)

@@ -51,9 +51,12 @@ def test_pixels_that_a_checkpoint_trained_on_are_not_scored(run_dir, tmp_path):
         evaluate(config, run_dir)
 
 
-def test_the_saved_config_restores_a_run_whatever_the_order_of_its_modalities(tmp_path):
+def test_the_saved_config_restores_a_run_whatever_the_order_of_modalities_and_stages(tmp_path):
     options = {"model.joint_branch": True, "model.recombination": 0.5, "model.diffusion_steps": 2}
-    config = scene_config(tmp_path / "run", **options, **NO_STAGES)
+    config = scene_config(tmp_path / "run", **options)
+    config.model.scene_pipeline = dict(
+        meyer=dict(type="MeyerTransform"), context=dict(type="PatchStatistics")
+    )
     config.model.modalities = dict(sar=4, hs=dict(bands=32, log_scale=True, keep_bands=True))
     for loader in ("train", "val", "test"):
         config[f"{loader}_dataloader"].dataset.modalities = dict(sar=4, hs=32)

@@ -405,7 +405,7 @@ class MultimodalClassifier(BaseModel):
 
 
 def _in_running_order(pipeline: Mapping[str, dict | None]) -> dict[str, dict]:
-    """Drop the stages that are off, and undo the sorting of keys in a saved config."""
+    """Drop the stages that are off, and undo the sorting of keys in a config dumped elsewhere."""
     names = list(pipeline)
     if names == sorted(names) and set(names) <= set(_PAPER_ORDER):
         names.sort(key=_PAPER_ORDER.index)
