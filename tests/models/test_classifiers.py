@@ -12,10 +12,10 @@ from mmseg_istd.models.classifiers import AverageFusion, MajorityVoteFusion
 from mmseg_istd.models.classifiers.dqn import DeepQNetwork, ReplayMemory
 from mmseg_istd.models.classifiers.fusion import Maxout
 from mmseg_istd.models.classifiers.jdqn import JaccardLayer
-from mmseg_istd.models.classifiers.multimodal import spatial_folds
 from mmseg_istd.models.classifiers.projection import BandProjection
 from mmseg_istd.models.classifiers.recombination import Recombination
 from mmseg_istd.models.classifiers.stages import PatchStatistics
+from mmseg_istd.models.classifiers.training_pixels import spatial_folds
 from tests.scene_helpers import SMALL_BRANCH, full_pipeline, scene_of, trained_classifier
 
 SCENE, LABEL_MAP = generate_land_cover((24, 30), dict(hs=6, sar=2), 3)

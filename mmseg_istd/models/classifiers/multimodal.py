@@ -12,39 +12,22 @@ from mmengine.model import BaseModel
 from mmseg.registry import MODELS, TRANSFORMS
 from scipy import ndimage
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from mmseg_istd.errors import InputError
 from mmseg_istd.io.rasters import Scene
-from mmseg_istd.models.classifiers.jdqn import JDQN, STATE_PARTS, TEXTURES, Features
+from mmseg_istd.models.classifiers.jdqn import JDQN, TEXTURES, Features
 from mmseg_istd.models.classifiers.patches import PATCH_SIZE, cut_patches
 from mmseg_istd.models.classifiers.projection import BandProjection
-from mmseg_istd.models.classifiers.recombination import Recombination
 from mmseg_istd.models.classifiers.smoothing import diffuse, smooth
 from mmseg_istd.models.classifiers.stages import Maps, add_context
+from mmseg_istd.models.classifiers.training_pixels import TrainingPixels
 
 FORMAT_VERSION = 1
 _CHUNK_PIXELS = 2048
 _PRIOR_PIXELS = 8192
 _MAX_SMOOTHING, _MAX_DIFFUSION_STEPS = 32, 1000
-_FOLD_BLOCK, _RUNS_PER_FOLD = 16, 3
 _PAPER_ORDER = ("patch", "kalman", "meyer", "deepjoint", "lvp", "orb", "moments")
 _KEPT_MAPS = ("spectrum", "context", *TEXTURES, "valid")
-
-
-@dataclass(frozen=True)
-class _TrainingPixels:
-    """Everything about the labelled pixels that stays the same from step to step."""
-
-    label_map: np.ndarray
-    positions: Tensor
-    labels: Tensor
-    stakes: Tensor
-    folds: Tensor
-    features: list[Features]
-    states: list[Tensor]
-    visible: list[Tensor]
-    recombination: Recombination | None
 
 
 @dataclass(frozen=True)
@@ -160,7 +143,7 @@ class MultimodalClassifier(BaseModel):
         self.register_buffer("fitted", torch.tensor(False))
         self.register_buffer("label_counts", torch.ones(num_classes))
         self._described: tuple[Scene, list[Maps]] | None = None
-        self._training: _TrainingPixels | None = None
+        self._training: TrainingPixels | None = None
         self._mapped: _MappedPixels | None = None
 
     def train(self, mode: bool = True) -> Self:
@@ -180,7 +163,7 @@ class MultimodalClassifier(BaseModel):
         """
         if mode == "loss":
             self._mapped = None
-            return self._loss(self._training_pixels(scene, label_map), pixels)
+            return self._training_pixels(scene, label_map).losses(pixels, self.fusion)
         positions = pixels.cpu().numpy()
         if self.smoothing or self.diffusion_steps:
             probabilities = self._from_map(scene, label_map, positions)
@@ -322,66 +305,18 @@ class MultimodalClassifier(BaseModel):
         positions = np.flatnonzero(label_map >= 0)
         return positions, torch.as_tensor(label_map.flat[positions]).long().to(self.fitted.device)
 
-    def _training_pixels(self, scene: Scene, label_map: np.ndarray) -> _TrainingPixels:
+    def _training_pixels(self, scene: Scene, label_map: np.ndarray) -> TrainingPixels:
         if not self.fitted:
             self.fit(scene, label_map)
         if self._training is None or self._training.label_map is not label_map:
             positions, labels = self._labelled(label_map)
             tables = self._gather(self.describe(scene), positions)
-            members = self.branches[0].dqn.members
-            folds = labels.new_tensor(spatial_folds(label_map, members))
-            allowed = folds != torch.arange(members, device=folds.device)[:, None]
-            rarity = labels.bincount()[labels].rsqrt()
             for branch in self.branches:
                 branch.dqn.replay.rows = None  # They index another set of pixels.
-            self._training = _TrainingPixels(
-                label_map=label_map,
-                positions=labels.new_tensor(positions),
-                labels=labels,
-                stakes=rarity / rarity.mean(),
-                folds=folds,
-                features=tables,
-                states=[b.states(rows) for b, rows in zip(self.branches, tables, strict=True)],
-                visible=[allowed & rows["valid"].any(-1) for rows in tables],
-                recombination=self._recombination(tables, labels),
+            self._training = TrainingPixels(
+                label_map, labels, self.branches, tables, self.recombination
             )
         return self._training
-
-    def _recombination(self, tables: list[Features], labels: Tensor) -> Recombination | None:
-        if not self.recombination:
-            return None
-        owners = [
-            torch.full(table[key].shape[1:], index)
-            for key in STATE_PARTS
-            for index, table in enumerate(tables[:-1])
-            if key in table
-        ]
-        return Recombination(labels, torch.cat(owners).to(labels.device), self.recombination)
-
-    def _loss(self, training: _TrainingPixels, pixels: Tensor) -> dict[str, Tensor]:
-        rows = torch.searchsorted(training.positions, pixels)
-        labels, stakes = training.labels[rows], training.stakes[rows]
-
-        def label_loss(logits: Tensor) -> Tensor:
-            return (stakes * F.cross_entropy(logits, labels, reduction="none")).mean()
-
-        q_losses, outputs = [], []
-        for branch, table, states, visible in zip(
-            self.branches, training.features, training.states, training.visible, strict=True
-        ):
-            recombine = training.recombination if branch is self.branches[-1] else None
-            loss, values = branch.dqn.learn(
-                rows, states, training.labels, training.stakes, visible, recombine
-            )
-            held_out = values[training.folds[rows], torch.arange(len(rows))]
-            features = {key: value[rows] for key, value in table.items()}
-            q_losses.append(loss)
-            outputs.append(branch.combine(features, held_out) * features["valid"].any(-1, True))
-        return {
-            "loss_dqn": torch.stack(q_losses).sum(),
-            "loss_jdqn": torch.stack([label_loss(logits) for logits in outputs]).sum(),
-            "loss_fusion": label_loss(self.fusion(torch.stack(outputs, dim=1).detach())),
-        }
 
     def _check_bands(self, scene: Scene) -> None:
         found = {name: raster.values.shape[-1] for name, raster in scene.modalities.items()}
@@ -415,18 +350,3 @@ def _in_running_order(pipeline: Mapping[str, dict | None]) -> dict[str, dict]:
 def _covered(maps: list[Maps]) -> np.ndarray:
     """The positions at which any modality has data."""
     return np.flatnonzero(np.any([modality["valid"] for modality in maps], axis=0))
-
-
-def spatial_folds(label_map: np.ndarray, count: int) -> np.ndarray:
-    """Number each labelled pixel's fold, in row-major order.
-
-    Each class is cut into runs of neighbouring blocks, so every member still sees every class.
-    """
-    rows, columns = np.nonzero(label_map >= 0)
-    labels = label_map[rows, columns]
-    order = np.lexsort((rows // _FOLD_BLOCK, columns // _FOLD_BLOCK))
-    folds = np.empty(len(labels), np.int64)
-    for label in np.unique(labels):
-        run = order[labels[order] == label]
-        folds[run] = np.arange(len(run)) * count * _RUNS_PER_FOLD // len(run) % count
-    return folds
